@@ -1,0 +1,20 @@
+/* Numbers as text, the same in every locale. */
+#ifndef CORE_NUMBER_H
+#define CORE_NUMBER_H
+
+#include <stdbool.h>
+
+typedef struct number_text {
+    char text[32];
+} number_text;
+
+/* False unless the whole text is one finite decimal number. */
+bool number_parse(double *value, const char *text);
+
+/* With `digits` significant digits, or with 0 the fewest that read back exactly. */
+number_text number_format(double value, int digits);
+
+/* For messages: FAIL(status, "%s", NUMBER_TEXT(x)). */
+#define NUMBER_TEXT(value) (number_format(value, 6).text)
+
+#endif

@@ -1,0 +1,32 @@
+/* The vector kernels of one instruction set, chosen at run time. */
+#ifndef MATH_KERNELS_H
+#define MATH_KERNELS_H
+
+#include <e2c/hooks.h>
+
+typedef struct kernels kernels;
+
+/* `choice` is the key `kernels`; one that this CPU lacks is an error. The result is constant. */
+e2c_status kernels_select(const kernels **selected, int choice, const e2c_hooks *hooks);
+const char *kernels_name(const kernels *self);
+
+/* out = exp(in), which may be the same array. */
+void kernels_exp(const kernels *self, float *out, const float *in, size_t count);
+
+/* out = clamp((in - mean) × scale, ±bound) for rows of `size`; `out_stride` apart in `out`. */
+void kernels_standardise(const kernels *self, float *out, size_t out_stride, const float *in,
+                         size_t rows, size_t size, const float *mean, const float *scale,
+                         float bound);
+
+/* sum += in - origin and squares += (in - origin)², column by column over [rows][size]. */
+void kernels_moments(const kernels *self, double *sum, double *squares, const float *in,
+                     size_t rows, size_t size, const float *origin);
+
+/* out = the sum, in order, of `parts` arrays that lie `stride` apart. Returns its squared norm. */
+double kernels_sum_parts(const kernels *self, float *out, const float *in, size_t parts,
+                         size_t stride, size_t count);
+
+/* The index of the first value that is not finite, or `count`. */
+size_t kernels_find_nonfinite(const kernels *self, const float *values, size_t count);
+
+#endif
