@@ -1,0 +1,40 @@
+/* The constraints as the trainer uses them: without argument checks, and in the caller's
+ * floating-point mode. */
+#ifndef CONSTRAINT_CONSTRAINTS_H
+#define CONSTRAINT_CONSTRAINTS_H
+
+#include "constraint/limits.h"
+#include "core/archive.h"
+
+const limits *constraints_limits(const e2c_constraints *self);
+
+void constraints_begin(e2c_constraints *self, uint32_t instance);
+
+/* `signals` is [limits][agents], or null. */
+void constraints_step(float *signals, e2c_constraints *self, uint32_t instance, const float *costs);
+void constraints_end(e2c_constraints *self, uint32_t instance);
+
+/* For the critic. Of a chance limit, the share of the threshold that the episode has used, from
+ * 0 to 1, and 2 once it is passed. Of other limits, 0. */
+float constraints_spent(const e2c_constraints *self, uint32_t instance, uint32_t index);
+
+/* Sums the ended episodes over ranks and moves the multipliers. `progress` is the share of the run
+ * that is done; the automatic margin suits a test of `test_episodes`. */
+e2c_status constraints_update(e2c_constraints *self, double progress, uint32_t test_episodes);
+
+typedef struct limit_reading {
+    double mean;       /* Of the last update that had episodes; NaN before it. */
+    double deviation;  /* Between episodes, smoothed over updates. */
+    double aim;        /* The limit less its margin. */
+    double multiplier; /* The mean, if each agent has its own. */
+} limit_reading;
+
+limit_reading constraints_reading(const e2c_constraints *self, uint32_t index);
+
+/* The multipliers, the readings and the limits' values, under "constraints.". */
+void constraints_exchange(archive *file, e2c_constraints *self);
+
+/* What belongs to the instances: episodes under way, and those that await an update. */
+void constraints_exchange_episodes(archive *file, e2c_constraints *self);
+
+#endif

@@ -1,0 +1,33 @@
+/* The entropy reward as the trainer uses it: without argument checks, and in the caller's
+ * floating-point mode. */
+#ifndef ENTROPY_ENTROPY_H
+#define ENTROPY_ENTROPY_H
+
+#include "core/archive.h"
+
+#include <e2c/entropy.h>
+
+/* `max_steps` is the longest episode, or 0 if that is unknown. `has_keys` says whether the calls
+ * below will bring keys. */
+e2c_status entropy_create(e2c_entropy **created, const e2c_team *description, uint32_t instances,
+                          uint32_t max_steps, bool has_keys, const e2c_config *config);
+
+void entropy_begin(e2c_entropy *self, uint32_t instance, const float *observations,
+                   const uint64_t *keys, const uint8_t *active);
+
+/* Fails only if the user's estimator gives a value that is not finite. */
+e2c_status entropy_step(float *rewards, e2c_entropy *self, uint32_t instance,
+                        const float *observations, const uint64_t *keys, const uint8_t *active,
+                        const float *saliency);
+
+/* Between iterations, on every rank: fixes the scales of features from what has been observed.
+ * It does nothing once they are all fixed. */
+e2c_status entropy_calibrate(e2c_entropy *self);
+
+/* The scales, under "entropy.". */
+void entropy_exchange(archive *file, e2c_entropy *self);
+
+/* What belongs to the instances: the histories of the episodes under way. */
+void entropy_exchange_episodes(archive *file, e2c_entropy *self);
+
+#endif
