@@ -1,48 +1,160 @@
-# `make` builds the libraries, the e2c program and the examples in build/.
+# make             the libraries, the e2c program and the examples, in $(BUILD)
+# make demo        trains the rover task and prints the verdict
+# make test        the Check programs; SKIP='learning cli/test_sweep' leaves some out
+# make install     into $(DESTDIR)$(PREFIX); also uninstall, dist and clean
+#
+# Each tests/NAME/NAME.mk and examples/NAME/NAME.mk adds targets of its own, such as lint and bench.
+
 BUILD ?= build
 CFLAGS ?= -O3 -g
 PKG_CONFIG ?= pkg-config
 OBJCOPY ?= objcopy
+NM ?= nm
+PYTHON ?= python3
 
-PACKAGES := openblas jansson
+VERSION := $(shell sed -n 's/.*define E2C_VERSION "\(.*\)"/\1/p' include/e2c/base.h)
+SONAME := libe2c.so.1
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all demo test test-sanitizers test-asan test-tsan coverage clean FORCE
+.PHONY: need-libraries need-check
+
+# Dependencies
+
+package = $(shell $(PKG_CONFIG) $1 2>/dev/null)
+missing = $(error $1 is missing: install the Debian package $2)
+require_program = $(if $(shell command -v $(firstword $1)),,$(call missing,$1,$2))
+require_library = $(call require_program,$(PKG_CONFIG),pkg-config) \
+	$(if $(call package,--modversion $1),,$(call missing,$1,$2))
+
+need-libraries:
+	@: $(call require_program,$(CC),build-essential)
+	@: $(call require_library,openblas,libopenblas-dev)
+	@: $(call require_library,jansson,libjansson-dev)
+
+need-check:
+	@: $(call require_library,check,check)
+
+# Flags. Never add -ffast-math, which would switch the host to flush-to-zero, nor -march=native:
+# the kernels choose their instruction set at run time.
+
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-PUBLIC_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -pthread $(WARNINGS)
-LIB_FLAGS := $(PUBLIC_FLAGS) -Ilib -fPIC -fvisibility=hidden -fno-math-errno -fno-trapping-math \
-	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))
-LIB_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -pthread
+PUBLIC_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude -pthread -fPIC $(WARNINGS)
+CODE_FLAGS := -fvisibility=hidden -fno-math-errno -fno-trapping-math -ffp-contract=fast
+LIB_FLAGS := $(PUBLIC_FLAGS) $(CODE_FLAGS) -Ilib $(call package,--cflags openblas jansson)
+LIB_LIBS := $(call package,--libs openblas jansson) -lm -pthread
+TEST_FLAGS := $(LIB_FLAGS) -Itests $(call package,--cflags check)
+TEST_LIBS := $(call package,--libs check) $(LIB_LIBS) -ldl
+CLI_LIBS := $(call package,--libs jansson) -ldl -lm -pthread
+
+# A source file takes the flags of the nearest directory that has some. A fragment may name more.
+FLAGS_lib = $(LIB_FLAGS)
+FLAGS_lib/tasks = $(PUBLIC_FLAGS) $(CODE_FLAGS)
+FLAGS_examples = $(PUBLIC_FLAGS)
+FLAGS_examples/cli = $(PUBLIC_FLAGS) $(call package,--cflags jansson)
+FLAGS_tests = $(TEST_FLAGS)
+flags = $(or $(FLAGS_$1),$(if $(findstring /,$1),$(call flags,$(patsubst %/,%,$(dir $1)))))
+
+# $(call link_shared,PATH) links to libe2c.so, to be found at PATH from the linked file.
+link_shared = -L$(BUILD) -le2c -Wl,-rpath,'$$ORIGIN'$(if $1,/$1)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS)
+
+# The library, the program and the examples
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $1))
+HEADERS := $(wildcard include/e2c/*)
 LIB_OBJECTS := $(call objects,lib/*/*.c)
 CLI_OBJECTS := $(call objects,examples/cli/*.c examples/cli/*/*.c)
-SUPPORT_OBJECTS := $(call objects,tests/support/*.c)
-TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
+PLUGINS := $(patsubst %.c,$(BUILD)/examples/%.so, \
+	$(notdir $(wildcard examples/template.c examples/environments/*.c)))
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(filter-out %/template.c,$(wildcard examples/*.c)))
 
-.PHONY: all test clean
-.SECONDARY:
-all: $(BUILD)/libe2c.so $(BUILD)/e2c
+all: $(BUILD)/libe2c.so $(BUILD)/libe2c.a $(BUILD)/e2c $(EXAMPLES) $(PLUGINS)
 
-$(BUILD)/obj/%.o: %.c
+demo: $(BUILD)/e2c
+	$(BUILD)/e2c train rover
+
+$(BUILD)/obj/%.o: %.c | need-libraries
 	@mkdir -p $(@D)
-	$(CC) $(LIB_FLAGS) $(if $(filter tests/%,$<),-Itests) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(call flags,$<) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/libe2c.so: $(LIB_OBJECTS)
-	$(CC) -shared -Wl,-soname,libe2c.so.1 $(CFLAGS) $(LDFLAGS) $^ $(LIB_LIBS) -o $@.1
-	ln -sf libe2c.so.1 $@
+$(BUILD)/$(SONAME): $(LIB_OBJECTS) lib/package/e2c.map
+	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script,lib/package/e2c.map \
+		$(LIB_OBJECTS) $(LIB_LIBS) -o $@
+
+$(BUILD)/libe2c.so: $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+# One merged object, so that internal names can be made local and never clash with a host's.
+$(BUILD)/libe2c.a: $(LIB_OBJECTS)
+	$(CC) -r -nostdlib $^ -o $(BUILD)/obj/e2c.o
+	$(OBJCOPY) --localize-hidden $(BUILD)/obj/e2c.o
+	rm -f $@ && $(AR) rcs $@ $(BUILD)/obj/e2c.o
 
 $(BUILD)/e2c: $(CLI_OBJECTS) $(BUILD)/libe2c.so
-	$(CC) $(CFLAGS) $(LDFLAGS) $(CLI_OBJECTS) -L$(BUILD) -le2c -Wl,-rpath,'$$ORIGIN' $(LIB_LIBS) -o $@
+	$(LINK) $(CLI_OBJECTS) $(call link_shared) $(CLI_LIBS) -o $@
 
-$(BUILD)/internal.a: $(LIB_OBJECTS) $(SUPPORT_OBJECTS)
-	rm -f $@ && $(AR) qcs $@ $^
-
-$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/internal.a
+$(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libe2c.so
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(shell $(PKG_CONFIG) --libs check) $(LIB_LIBS) -o $@
+	$(LINK) $< $(call link_shared,..) -lm -pthread -o $@
 
-test: $(TESTS)
-	@set -e; for test in $^; do $$test; done
+define link_plugin
+@mkdir -p $(@D)
+$(LINK) -shared $< $(call link_shared,..) -lm -o $@
+endef
+
+$(BUILD)/examples/%.so: $(BUILD)/obj/examples/environments/%.o $(BUILD)/libe2c.so
+	$(link_plugin)
+
+$(BUILD)/examples/template.so: $(BUILD)/obj/examples/template.o $(BUILD)/libe2c.so
+	$(link_plugin)
 
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+# Tests. They link the library's objects, so that they can reach its internal functions too.
+
+SUPPORT_OBJECTS := $(call objects,tests/support/*.c)
+TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
+TEST_LOGS = $(addsuffix .log,$(filter-out $(SKIP:%=$(BUILD)/tests/%%),$(TESTS)))
+
+$(call objects,tests/support/*.c tests/*/test_*.c): | need-check
+
+$(BUILD)/internal.a: $(LIB_OBJECTS) $(SUPPORT_OBJECTS)
+	@rm -f $@ && $(AR) qcs $@ $^
+
+# A fragment may give a test more objects, as prerequisites.
+$(TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/internal.a
+	@mkdir -p $(@D)
+	$(LINK) $(filter %.o,$^) $(BUILD)/internal.a $(TEST_LIBS) $(LDLIBS) -o $@
+
+$(BUILD)/tests/%.log: $(BUILD)/tests/% all FORCE
+	@E2C_BUILD='$(abspath $(BUILD))' $< >$@ 2>&1; echo "exit status $$?" >>$@
+	@awk -f tests/support/summary.awk $@
+
+test: $(TEST_LOGS)
+	@awk -v total=1 -f tests/support/summary.awk $^ </dev/null
+
+test-sanitizers: test-asan test-tsan
+
+# Instrumented builds are several times slower, so they leave out the learning tests by default.
+instrumented = test BUILD=$(BUILD)/$1 CFLAGS='-g $2' SKIP='$(or $(SKIP),learning)'
+
+test-asan:
+	$(MAKE) $(call instrumented,asan,-O1 -fsanitize=address -fsanitize=undefined \
+		-fno-sanitize-recover=all)
+
+test-tsan:
+	$(MAKE) $(call instrumented,tsan,-O1 -fsanitize=thread)
+
+coverage:
+	@: $(call require_program,gcovr,gcovr)
+	rm -f $(BUILD)/coverage/obj/lib/*/*.gcda
+	$(MAKE) $(call instrumented,coverage,-Og --coverage -fprofile-update=atomic)
+	gcovr --root . --filter lib/ --fail-under-line 90 $(BUILD)/coverage/obj/lib
+
+include $(sort $(wildcard tests/*/*.mk examples/*/*.mk)) $(wildcard lib/package/install.mk)
+-include $(wildcard $(addprefix $(BUILD)/obj/,*/*.d */*/*.d */*/*/*.d))
