@@ -26,17 +26,50 @@ struct e2c_policy {
     actor *actors;
     uint32_t actor_count;
     e2c_action_mode mode; /* Sampled or greedy. */
-    char *task, *verdict; /* Null until policy_record. */
-    json_t *settings;     /* From config_to_json; null until policy_record. */
+
+    /* Null until policy_record. `record` owns the others. */
+    json_t *record;
+    const char *task, *verdict;
+    json_t *settings; /* From config_to_json. */
 };
 
-/* Copies weights, normalisers and mode between policies made from one team and config. */
+/* A policy is built in two steps, so that a loader can check the sizes between them. The first
+ * takes the team, and leaves `*started` to be destroyed whatever its status; the second allocates
+ * the networks for `layers` and `shared`, with zero weights. */
+e2c_status policy_start(e2c_policy **started, const e2c_team *description,
+                        const e2c_config *config);
+e2c_status policy_allocate(e2c_policy *self);
+
+static inline uint32_t policy_output_count(const team_group *group) {
+    return group->actions.logit_count + group->actions.control_count;
+}
+
+static inline float *actor_log_std(const actor *self) {
+    return net_parameters(self->net) + net_extras_offset(self->net);
+}
+
+static inline const actor *policy_actor_of(const e2c_policy *self, uint32_t agent) {
+    return &self->actors[self->shared ? self->team.agents[agent].group : agent];
+}
+
+/* The layers as the key `actor.layers` spells them. */
+typedef struct layers_text {
+    char text[NET_MAX_LAYERS * sizeof "-dense4294967295"];
+} layers_text;
+
+layers_text policy_layers_text(const e2c_policy *self);
+
+/* Fails with `status`, naming the place, if a weight or a normaliser is not finite. */
+e2c_status policy_check_finite(const e2c_policy *self, e2c_status status);
+
+/* Copies weights, normalisers and mode between policies made from one team and config. Like every
+ * call here that changes weights, it leaves the nets refreshed. */
 void policy_copy(e2c_policy *self, const e2c_policy *source);
 
 /* e2c_trainer_warm_start. On failure nothing changes. */
 e2c_status policy_adopt(e2c_policy *self, const e2c_policy *source);
 
-/* Notes where the policy comes from. Copies its arguments; `verdict` may be null. */
+/* Notes where the policy comes from. Copies its arguments, any of which may be null. */
 e2c_status policy_record(e2c_policy *self, const char *task, const json_t *keys,
                          const char *verdict);
 

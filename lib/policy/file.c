@@ -1,0 +1,174 @@
+/* Policy files: a description in the metadata, and the tensors that it calls for.
+ * docs/formats.md gives the format. */
+#include "policy/policy.h"
+
+#include "core/error.h"
+#include "core/fpmode.h"
+#include "policy/team_json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+e2c_status policy_write(archive *file, const e2c_policy *self) {
+    json_t *description =
+        json_pack("{s:o, s:s, s:b, s:s, s:s*, s:O*}", "team", team_to_json(&self->team), "layers",
+                  policy_layers_text(self).text, "shared", self->shared, "actions",
+                  self->mode == E2C_ACTIONS_GREEDY ? "greedy" : "sampled", "task", self->task,
+                  "settings", self->settings);
+    char *text = json_dumps(description, JSON_COMPACT);
+    json_decref(description);
+    if (!text)
+        return FAIL(E2C_ERROR_MEMORY, "out of memory, describing the policy");
+    archive_set_text(file, "policy", text);
+    free(text);
+    if (self->verdict)
+        archive_set_text(file, "verdict", self->verdict);
+    policy_exchange(file, (e2c_policy *)self, ""); /* Writing only reads it. */
+    return archive_status(file);
+}
+
+e2c_status e2c_policy_save(const e2c_policy *policy, const char *path) {
+    REQUIRE(policy);
+    REQUIRE(path);
+    fpmode host = fpmode_enter();
+    archive *file = NULL;
+    e2c_status status = archive_create(&file, &policy->memory);
+    if (status == E2C_OK)
+        status = policy_write(file, policy);
+    if (status == E2C_OK)
+        status = archive_save(file, path);
+    archive_destroy(file);
+    fpmode_restore(host);
+    return status;
+}
+
+/* What loading holds for a while. */
+typedef struct loader {
+    arena memory;
+    archive *file;
+    json_t *description;
+} loader;
+
+static e2c_status parse_object(json_t **object, const char *text, const char *key) {
+    json_error_t error;
+    *object = json_loads(text, JSON_REJECT_DUPLICATES, &error);
+    if (!*object && json_error_code(&error) == json_error_out_of_memory)
+        return FAIL(E2C_ERROR_MEMORY, "out of memory, reading the metadata");
+    if (!json_is_object(*object))
+        return FAIL(E2C_ERROR_FORMAT, "the metadata \"%s\" is not a JSON object", key);
+    return E2C_OK;
+}
+
+static e2c_status read_origin(e2c_policy *self, const char *task, json_t *keys,
+                              const char *verdict) {
+    if (task)
+        TRY(name_check("task", task));
+    if (keys && !json_is_object(keys))
+        return FAIL(E2C_ERROR_FORMAT, "the settings are not a JSON object");
+    const char *key;
+    json_t *value;
+    json_object_foreach(keys, key, value) {
+        if (!json_is_string(value))
+            return FAIL(E2C_ERROR_FORMAT, "the setting \"%s\" is not a string", key);
+    }
+    if (verdict) {
+        json_t *parsed;
+        e2c_status status = parse_object(&parsed, verdict, "verdict");
+        json_decref(parsed);
+        TRY(status);
+    }
+    return policy_record(self, task, keys, verdict);
+}
+
+static e2c_status read_description(e2c_policy **policy, loader *self, const e2c_config *config) {
+    const char *text = archive_text(self->file, "policy");
+    if (!text)
+        return FAIL(E2C_ERROR_FORMAT, "the file holds no policy");
+    TRY(parse_object(&self->description, text, "policy"));
+
+    json_t *members, *keys = NULL;
+    const char *layers, *mode, *task = NULL;
+    int shared;
+    json_error_t error;
+    if (json_unpack_ex(self->description, &error, 0, "{s:o, s:s, s:b, s:s, s?s, s?o}", "team",
+                       &members, "layers", &layers, "shared", &shared, "actions", &mode, "task",
+                       &task, "settings", &keys))
+        return FAIL(E2C_ERROR_FORMAT, "the policy's description is damaged: %s", error.text);
+    bool greedy = strcmp(mode, "greedy") == 0;
+    if (!greedy && strcmp(mode, "sampled") != 0)
+        return FAIL(E2C_ERROR_FORMAT, "the actions are neither \"sampled\" nor \"greedy\"");
+
+    e2c_team description;
+    TRY(team_from_json(&description, &self->memory, members));
+    TRY(policy_start(policy, &description, config));
+    (*policy)->shared = shared;
+    (*policy)->mode = greedy ? E2C_ACTIONS_GREEDY : E2C_ACTIONS_SAMPLED;
+    TRY(net_layers_parse(&(*policy)->layers, layers, "layers"));
+    return read_origin(*policy, task, keys, archive_text(self->file, "verdict"));
+}
+
+static void verify_matrix(archive *file, uint32_t index, uint32_t layer, const char *name,
+                          size_t rows, size_t columns) {
+    archive_tensor(file, TENSOR_F32, NULL, rows, columns, "actors.%u.layers.%u.%s", index, layer,
+                   name);
+}
+
+/* A few bytes of description can claim gigabytes. Once the file is known to hold every matrix
+ * that it claims, the policy's memory is in proportion to the file's size. */
+static e2c_status verify_matrices(archive *file, const e2c_policy *self) {
+    uint32_t count = self->shared ? self->team.group_count : self->team.agent_count;
+    for (uint32_t a = 0; a < count && archive_status(file) == E2C_OK; a++) {
+        const team_group *group = &self->team.groups[self->shared ? a : self->team.agents[a].group];
+        size_t inputs = group->observation_size;
+        for (uint32_t layer = 0; layer < self->layers.count; layer++) {
+            size_t width = self->layers.at[layer].width;
+            if (self->layers.at[layer].kind == LAYER_GRU) {
+                verify_matrix(file, a, layer, "weight_ih", 3 * width, inputs);
+                verify_matrix(file, a, layer, "weight_hh", 3 * width, width);
+            } else {
+                verify_matrix(file, a, layer, "weight", width, inputs);
+            }
+            inputs = width;
+        }
+        verify_matrix(file, a, self->layers.count, "weight", policy_output_count(group), inputs);
+    }
+    return archive_status(file);
+}
+
+static e2c_status load(e2c_policy **policy, loader *self, const char *path,
+                       const e2c_config *config) {
+    TRY(archive_load(&self->file, &self->memory, path));
+    e2c_status status = read_description(policy, self, config);
+    /* With a team in hand, only the file can be to blame for a wrong argument. */
+    if (status != E2C_OK)
+        return FAIL_AT(status == E2C_ERROR_ARGUMENT ? E2C_ERROR_FORMAT : status, "%s", path);
+    TRY(verify_matrices(self->file, *policy));
+    TRY(policy_allocate(*policy));
+    policy_exchange(self->file, *policy, "");
+    TRY(archive_status(self->file));
+    archive_start_reading(self->file);
+    policy_exchange(self->file, *policy, "");
+    status = policy_check_finite(*policy, E2C_ERROR_FORMAT);
+    return status == E2C_OK ? archive_status(self->file) : FAIL_AT(status, "%s", path);
+}
+
+e2c_status e2c_policy_load(e2c_policy **policy, const char *path, const e2c_config *config) {
+    REQUIRE(policy);
+    *policy = NULL;
+    REQUIRE(path);
+    fpmode host = fpmode_enter();
+    loader *self = config_object(config, sizeof *self);
+    e2c_status status = E2C_ERROR_MEMORY;
+    if (self) {
+        status = load(policy, self, path, config);
+        json_decref(self->description);
+        archive_destroy(self->file);
+        arena_release(&self->memory);
+    }
+    if (status != E2C_OK) {
+        e2c_policy_destroy(*policy);
+        *policy = NULL;
+    }
+    fpmode_restore(host);
+    return status;
+}

@@ -1,0 +1,230 @@
+/* A policy in memory: making it, copying it, and what it knows of its origin. */
+#include "policy/policy.h"
+
+#include "core/error.h"
+#include "core/fpmode.h"
+#include "core/random.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Small enough that the first choices are nearly uniform and the first controls centred. */
+#define HEAD_GAIN 0.01f
+
+enum { NAME_SIZE = 128 };
+
+e2c_status policy_start(e2c_policy **started, const e2c_team *description,
+                        const e2c_config *config) {
+    e2c_policy *self = *started = config_object(config, sizeof *self);
+    if (!self)
+        return E2C_ERROR_MEMORY;
+    TRY(kernels_select(&self->math, config_settings(config).kernels, &self->memory.hooks));
+    return team_init(&self->team, &self->memory, description);
+}
+
+e2c_status policy_allocate(e2c_policy *self) {
+    arena *memory = &self->memory;
+    self->actor_count = self->shared ? self->team.group_count : self->team.agent_count;
+    ALLOCATE(memory, self->normalisers, self->team.group_count);
+    ALLOCATE(memory, self->actors, self->actor_count);
+    TRY(memory->status);
+
+    actor *next = self->actors;
+    for (uint32_t g = 0; g < self->team.group_count; g++) {
+        const team_group *group = &self->team.groups[g];
+        normaliser_init(&self->normalisers[g], memory, self->math, group->observation_size);
+        uint32_t users = self->shared ? group->agent_count : 1;
+        for (uint32_t member = 0; member < group->agent_count; member += users) {
+            net *network = net_create(memory, self->math, &self->layers, group->observation_size,
+                                      policy_output_count(group), group->actions.control_count);
+            *next++ = (actor){network, g, group->first_agent + member, users};
+        }
+    }
+    return memory->status;
+}
+
+static void refresh(const actor *self) {
+    for (uint32_t part = 0; part < net_part_count(self->net); part++)
+        net_refresh(self->net, part);
+}
+
+static e2c_status create(e2c_policy **created, const e2c_team *description,
+                         const e2c_config *config) {
+    TRY(policy_start(created, description, config));
+    e2c_policy *self = *created;
+    settings keys = config_settings(config);
+    self->shared = keys.actor_shared;
+    self->mode = keys.actions == E2C_ACTIONS_GREEDY ? E2C_ACTIONS_GREEDY : E2C_ACTIONS_SAMPLED;
+    TRY(net_layers_parse(&self->layers, keys.actor_layers, "actor.layers"));
+    TRY(policy_allocate(self));
+
+    uint64_t seed = random_branch((uint64_t)keys.seed, SEED_ACTORS);
+    for (uint32_t a = 0; a < self->actor_count; a++) {
+        const actor *each = &self->actors[a];
+        net_initialise(each->net, random_branch(seed, a), HEAD_GAIN);
+        for (uint32_t c = 0; c < self->team.groups[each->group].actions.control_count; c++)
+            actor_log_std(each)[c] = (float)log(keys.actor_deviation);
+        refresh(each);
+    }
+    return E2C_OK;
+}
+
+e2c_status e2c_policy_create(e2c_policy **policy, const e2c_team *team, const e2c_config *config) {
+    REQUIRE(policy);
+    *policy = NULL;
+    REQUIRE(team);
+    fpmode host = fpmode_enter();
+    e2c_status status = create(policy, team, config);
+    fpmode_restore(host);
+    if (status != E2C_OK) {
+        e2c_policy_destroy(*policy);
+        *policy = NULL;
+    }
+    return status;
+}
+
+void e2c_policy_destroy(e2c_policy *policy) {
+    if (!policy)
+        return;
+    json_decref(policy->record);
+    arena_release(&policy->memory);
+}
+
+layers_text policy_layers_text(const e2c_policy *self) {
+    layers_text spelt = {"none"};
+    size_t length = 0;
+    for (uint32_t i = 0; i < self->layers.count; i++)
+        length += (size_t)snprintf(
+            spelt.text + length, sizeof spelt.text - length, "%s%s%u", i ? "-" : "",
+            self->layers.at[i].kind == LAYER_GRU ? "gru" : "dense", self->layers.at[i].width);
+    return spelt;
+}
+
+static void copy_weights(e2c_policy *self, const e2c_policy *source) {
+    for (uint32_t g = 0; g < self->team.group_count; g++)
+        normaliser_copy(&self->normalisers[g], &source->normalisers[g]);
+    for (uint32_t a = 0; a < self->actor_count; a++) {
+        const actor *to = &self->actors[a];
+        uint32_t member = to->first_agent - self->team.groups[to->group].first_agent;
+        const team_group *origin = &source->team.groups[to->group];
+        const actor *from =
+            policy_actor_of(source, origin->first_agent + member % origin->agent_count);
+        memmove(net_parameters(to->net), net_parameters(from->net),
+                net_parameter_count(to->net) * sizeof(float));
+        refresh(to);
+    }
+}
+
+void policy_copy(e2c_policy *self, const e2c_policy *source) {
+    copy_weights(self, source);
+    self->mode = source->mode;
+}
+
+/* Separate weights belong to one agent each: there is no right way to merge or to add to them. */
+static e2c_status check_separate_weights_fit(const e2c_policy *self, const e2c_policy *source) {
+    for (uint32_t g = 0; g < self->team.group_count; g++) {
+        const team_group *group = &self->team.groups[g];
+        uint32_t sets = source->team.groups[g].agent_count;
+        if (sets == 1)
+            continue;
+        if (self->shared)
+            return FAIL(E2C_ERROR_ARGUMENT,
+                        "group \"%s\": the policy has separate weights for %u agents, but this run "
+                        "shares one set; set actor.shared=false",
+                        group->name, sets);
+        if (sets != group->agent_count)
+            return FAIL(E2C_ERROR_ARGUMENT,
+                        "group \"%s\": the policy has separate weights for %u agents, but this "
+                        "team has %u",
+                        group->name, sets, group->agent_count);
+    }
+    return E2C_OK;
+}
+
+e2c_status policy_adopt(e2c_policy *self, const e2c_policy *source) {
+    TRY(team_check_fit(&source->team, &self->team, true));
+    layers_text expected = policy_layers_text(source), found = policy_layers_text(self);
+    if (strcmp(expected.text, found.text) != 0)
+        return FAIL(E2C_ERROR_ARGUMENT, "the policy has actor.layers=%s, but this run has %s",
+                    expected.text, found.text);
+    if (!source->shared)
+        TRY(check_separate_weights_fit(self, source));
+    copy_weights(self, source);
+    return E2C_OK;
+}
+
+e2c_status policy_check_finite(const e2c_policy *self, e2c_status status) {
+    for (uint32_t g = 0; g < self->team.group_count; g++) {
+        const normaliser *inputs = &self->normalisers[g];
+        bool valid = isfinite(inputs->count) && inputs->count >= 0;
+        for (uint32_t i = 0; i < inputs->size; i++)
+            valid &= isfinite(inputs->mean[i]) && isfinite(inputs->scale[i]) &&
+                     isfinite(inputs->exact_mean[i]) && isfinite(inputs->variance[i]) &&
+                     inputs->variance[i] >= 0;
+        if (!valid)
+            return FAIL(status, "the normaliser of group %u is negative or not finite", g);
+    }
+    for (uint32_t a = 0; a < self->actor_count; a++) {
+        const net *network = self->actors[a].net;
+        size_t count = net_parameter_count(network);
+        if (kernels_find_nonfinite(self->math, net_parameters(network), count) < count)
+            return FAIL(status, "a weight of actor %u is not finite", a);
+    }
+    return E2C_OK;
+}
+
+void policy_exchange(archive *file, e2c_policy *self, const char *prefix) {
+    char name[NAME_SIZE];
+    for (uint32_t g = 0; g < self->team.group_count; g++) {
+        snprintf(name, sizeof name, "%sgroups.%u.observation", prefix, g);
+        normaliser_exchange(file, &self->normalisers[g], name);
+    }
+    for (uint32_t a = 0; a < self->actor_count; a++) {
+        const actor *each = &self->actors[a];
+        snprintf(name, sizeof name, "%sactors.%u", prefix, a);
+        net_exchange(file, each->net, net_parameters(each->net), name);
+        if (archive_get_mode(file) == ARCHIVE_READ)
+            refresh(each);
+    }
+}
+
+/* Not in the arena, which would grow each time that a record is replaced. */
+e2c_status policy_record(e2c_policy *self, const char *task, const json_t *keys,
+                         const char *verdict) {
+    json_t *copy = keys ? json_deep_copy(keys) : NULL;
+    json_t *record = NULL;
+    if (copy || !keys)
+        record =
+            json_pack("{s:s*, s:o*, s:s*}", "task", task, "settings", copy, "verdict", verdict);
+    if (!record)
+        return FAIL(E2C_ERROR_MEMORY, "out of memory, recording the policy's origin");
+    json_decref(self->record);
+    self->record = record;
+    self->task = json_string_value(json_object_get(record, "task"));
+    self->settings = json_object_get(record, "settings");
+    self->verdict = json_string_value(json_object_get(record, "verdict"));
+    return E2C_OK;
+}
+
+const e2c_team *e2c_policy_team(const e2c_policy *policy) {
+    return policy ? &policy->team.description : NULL;
+}
+
+e2c_action_mode e2c_policy_action_mode(const e2c_policy *policy) {
+    return policy ? policy->mode : E2C_ACTIONS_TESTED;
+}
+
+const char *e2c_policy_task(const e2c_policy *policy) {
+    return policy ? policy->task : NULL;
+}
+
+const char *e2c_policy_verdict(const e2c_policy *policy) {
+    return policy ? policy->verdict : NULL;
+}
+
+e2c_status e2c_policy_recall(e2c_config *config, const e2c_policy *policy) {
+    REQUIRE(config);
+    REQUIRE(policy);
+    return policy->settings ? config_recall(config, policy->settings) : E2C_OK;
+}

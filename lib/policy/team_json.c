@@ -1,0 +1,108 @@
+#include "policy/team_json.h"
+
+#include "core/error.h"
+
+/* Takes both references. Once anything is missing, the array is null. */
+static json_t *append(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+static json_t *group_to_json(const team_group *group) {
+    const action_space *space = &group->actions;
+    json_t *choices = json_array(), *controls = json_array();
+    for (uint32_t i = 0; i < space->choice_count; i++)
+        choices = append(choices, json_integer(space->choice_sizes[i]));
+    for (uint32_t i = 0; i < space->control_count; i++)
+        controls = append(controls, json_pack("[f, f]", space->low[i], space->high[i]));
+    return json_pack("{s:s, s:i, s:i, s:o, s:o}", "name", group->name, "agents",
+                     (int)group->agent_count, "observation_size", (int)group->observation_size,
+                     "choices", choices, "controls", controls);
+}
+
+json_t *team_to_json(const team *self) {
+    json_t *groups = json_array(), *costs = json_array();
+    for (uint32_t i = 0; i < self->group_count; i++)
+        groups = append(groups, group_to_json(&self->groups[i]));
+    for (uint32_t i = 0; i < self->cost_count; i++)
+        costs = append(costs, json_pack("{s:s, s:b}", "name", self->costs[i].name, "per_team",
+                                        self->costs[i].per_team));
+    return json_pack("{s:o, s:o}", "groups", groups, "costs", costs);
+}
+
+static bool read_count(uint32_t *count, const json_t *value) {
+    json_int_t integer = json_integer_value(value);
+    *count = (uint32_t)integer;
+    return json_is_integer(value) && integer == *count;
+}
+
+static bool read_length(uint32_t *length, const json_t *array, size_t most) {
+    *length = (uint32_t)json_array_size(array);
+    return json_is_array(array) && json_array_size(array) <= most;
+}
+
+static bool read_group(e2c_group *group, arena *memory, const json_t *object) {
+    const json_t *choices = json_object_get(object, "choices");
+    const json_t *controls = json_object_get(object, "controls");
+    group->struct_size = sizeof *group;
+    group->name = json_string_value(json_object_get(object, "name"));
+    if (!group->name || !read_count(&group->agent_count, json_object_get(object, "agents")) ||
+        !read_count(&group->observation_size, json_object_get(object, "observation_size")) ||
+        !read_length(&group->choice_count, choices, E2C_MAX_SIZE) ||
+        !read_length(&group->control_count, controls, E2C_MAX_SIZE))
+        return false;
+
+    uint32_t *sizes;
+    float *low, *high;
+    group->choice_sizes = ALLOCATE(memory, sizes, group->choice_count);
+    group->control_low = ALLOCATE(memory, low, group->control_count);
+    group->control_high = ALLOCATE(memory, high, group->control_count);
+    if (memory->status != E2C_OK)
+        return false;
+    for (uint32_t i = 0; i < group->choice_count; i++)
+        if (!read_count(&sizes[i], json_array_get(choices, i)))
+            return false;
+    for (uint32_t i = 0; i < group->control_count; i++) {
+        double bounds[2];
+        if (json_unpack(json_array_get(controls, i), "[F, F!]", &bounds[0], &bounds[1]))
+            return false;
+        low[i] = (float)bounds[0];
+        high[i] = (float)bounds[1];
+    }
+    return true;
+}
+
+static bool read_cost(e2c_cost *cost, json_t *object) {
+    int per_team = 0;
+    int failed = json_unpack(object, "{s:s, s:b}", "name", &cost->name, "per_team", &per_team);
+    cost->struct_size = sizeof *cost;
+    cost->scope = per_team ? E2C_COST_PER_TEAM : E2C_COST_PER_AGENT;
+    return !failed;
+}
+
+e2c_status team_from_json(e2c_team *description, arena *memory, json_t *object) {
+    json_t *group_list = json_object_get(object, "groups");
+    json_t *cost_list = json_object_get(object, "costs");
+    *description = (e2c_team){.struct_size = sizeof *description};
+    if (!read_length(&description->group_count, group_list, E2C_MAX_GROUPS) ||
+        !read_length(&description->cost_count, cost_list, E2C_MAX_COSTS))
+        return FAIL(E2C_ERROR_FORMAT, "the team needs lists of at most %d groups and %d costs",
+                    E2C_MAX_GROUPS, E2C_MAX_COSTS);
+    e2c_group *groups;
+    e2c_cost *costs;
+    description->groups = ALLOCATE(memory, groups, description->group_count);
+    description->costs = ALLOCATE(memory, costs, description->cost_count);
+    TRY(memory->status);
+    for (uint32_t i = 0; i < description->group_count; i++) {
+        bool valid = read_group(&groups[i], memory, json_array_get(group_list, i));
+        TRY(memory->status);
+        if (!valid)
+            return FAIL(E2C_ERROR_FORMAT, "the description of group %u is damaged", i);
+    }
+    for (uint32_t i = 0; i < description->cost_count; i++)
+        if (!read_cost(&costs[i], json_array_get(cost_list, i)))
+            return FAIL(E2C_ERROR_FORMAT, "the description of cost %u is damaged", i);
+    return E2C_OK;
+}
