@@ -11,6 +11,7 @@ PKG_CONFIG ?= pkg-config
 OBJCOPY ?= objcopy
 NM ?= nm
 PYTHON ?= python3
+RUN_PYTHON = PYTHONPATH=tests/support $(PYTHON) -B
 
 VERSION := $(shell sed -n 's/.*define E2C_VERSION "\(.*\)"/\1/p' include/e2c/base.h)
 SONAME := libe2c.so.1
@@ -156,5 +157,5 @@ coverage:
 	$(MAKE) $(call instrumented,coverage,-Og --coverage -fprofile-update=atomic)
 	gcovr --root . --filter lib/ --fail-under-line 90 $(BUILD)/coverage/obj/lib
 
-include $(sort $(wildcard tests/*/*.mk examples/*/*.mk)) $(wildcard lib/package/install.mk)
+include $(sort $(wildcard tests/*/*.mk examples/*/*.mk)) lib/package/install.mk
 -include $(wildcard $(addprefix $(BUILD)/obj/,*/*.d */*/*.d */*/*/*.d))

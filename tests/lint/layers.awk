@@ -1,0 +1,33 @@
+# Reads the sources of lib/ and examples/, and fails on an include that points the wrong way.
+BEGIN {
+    level["core"] = 1
+    level["math"] = 2
+    level["nn"] = 3
+    level["env"] = level["policy"] = level["constraint"] = level["entropy"] = 4
+    level["train"] = level["eval"] = level["io"] = top = 5
+}
+
+function refuse(why) {
+    printf "%s:%d: %s\n", FILENAME, FNR, why
+    failed = 1
+}
+
+/^ *# *include / {
+    split(FILENAME, path, "/")
+    own = path[2]
+    internal = path[1] == "lib" && own in level
+    match($0, /["<][^">]*/)
+    header = substr($0, RSTART + 1, RLENGTH - 1)
+    other = header
+    sub(/^(\.\.\/)+(lib\/)?/, "", other)
+    sub(/\/.*/, "", other)
+
+    if (header ~ /cblas\.h$/ && path[1] == "lib" && own != "math")
+        refuse("only lib/math calls OpenBLAS")
+    else if (other in level && !internal)
+        refuse("only the public headers are for use here, not " header)
+    else if (other in level && other != own && level[other] >= level[own] && level[own] < top)
+        refuse("lib/" own " may not include " header)
+}
+
+END { exit failed }
