@@ -18,10 +18,11 @@ typedef enum e2c_request {
 } e2c_request;
 
 /* One instance's buffers. The library owns them, and their addresses never change. Each array
- * continues in the next instance's frame, so frame 0 also addresses all instances at once. */
+ * continues in the next instance's frame, so frame 0 also addresses all instances at once.
+ * `keys` and `masks` are null without their flags. */
 typedef struct e2c_frame {
     uint64_t struct_size;
-    void *instance;   /* `instance_size` bytes for the simulator, zero at first. */
+    void *instance;   /* `instance_size` bytes for the simulator, zero at first; 64-byte aligned. */
     uint32_t index;   /* Which instance this is. */
     uint32_t request; /* An e2c_request. */
     uint64_t seed;    /* Of the episode: take all of its randomness from this. */

@@ -5,7 +5,7 @@
 #include "env.h"
 
 /* Creates a bundled task's environment. It reads its `env.` keys from the config and adds its
- * suggestions, such as its default limit. */
+ * suggestions, such as its default limit. A null config means the defaults. */
 E2C_API e2c_status e2c_task_create(e2c_env **env, const char *name, e2c_config *config);
 
 /* The bundled tasks' names, and a line on each; null past the last. */

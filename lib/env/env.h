@@ -9,6 +9,33 @@
 
 #include <e2c/env.h>
 
+/* The arrays behind the frames, in the order of e2c_frame. */
+enum {
+    BUFFER_INSTANCE,
+    BUFFER_CHOICES,
+    BUFFER_CONTROLS,
+    BUFFER_OBSERVATIONS,
+    BUFFER_STATE,
+    BUFFER_KEYS,
+    BUFFER_REWARDS,
+    BUFFER_COSTS,
+    BUFFER_SALIENCY,
+    BUFFER_TERMINATED,
+    BUFFER_TRUNCATED,
+    BUFFER_ACTIVE,
+    BUFFER_MASKS,
+    BUFFER_COUNT
+};
+
+/* One row for each instance, between two margins where an overrun lands harmlessly. */
+typedef struct env_buffer {
+    const char *name;
+    tensor_type type;
+    size_t count;                /* Values in a row. */
+    size_t size, stride, margin; /* Bytes. */
+    uint8_t *rows;
+} env_buffer;
+
 struct e2c_env {
     arena memory;
     e2c_env_spec spec;
@@ -22,11 +49,26 @@ struct e2c_env {
     float *controls;    /* [instances][team.size.controls] */
     const void *driver; /* The last trainer or evaluator to leave requests; null after any other
                            use. It tells a learner whether its episodes are still under way. */
+
+    /* For this module alone. */
+    env_buffer buffers[BUFFER_COUNT];
+    env_buffer saved;        /* What `save` writes. */
+    uint64_t (*progress)[4]; /* [instances] The numbers of each frame, gathered for an archive. */
+    const e2c_frame **frame_list;
+    bool *under_way; /* [instances] Whether its last reset succeeded, and every step since. */
+    uint32_t opened; /* Instances that need `close`. */
 };
+
+static inline void *buffer_row(const env_buffer *buffer, uint32_t instance) {
+    return buffer->rows + instance * buffer->stride;
+}
 
 /* Each sets the request and gives the frame the values promised before that callback. */
 void env_request_reset(e2c_env *env, uint32_t instance, uint64_t seed);
 void env_request_step(e2c_env *env, uint32_t instance);
+
+/* Sets what a step writes to the values promised before one. */
+void env_clear_outcome(const e2c_env *env, const e2c_frame *frame);
 
 /* Fails unless the spec has the callbacks that env_serve needs. */
 e2c_status env_require_callbacks(const e2c_env *env);
@@ -37,12 +79,16 @@ e2c_status env_serve(e2c_env *env, uint32_t first, uint32_t count);
 
 /* Takes in a served request and clears it: checks all that was written, counts the step, and
  * truncates at `max_steps`. Afterwards flags are 0 or 1, `truncated` is 0 if `terminated` is set,
- * and an inactive agent's observation is zero. An error names instance, agent, index and step. */
+ * and an inactive agent's observation is zero. An error names instance, agent, index and step,
+ * counted as the callback saw it in the frame. Masks may be empty once the episode is over. */
 e2c_status env_accept(e2c_env *env, uint32_t instance);
 
 static inline bool env_episode_over(const e2c_frame *frame) {
     return *frame->terminated || *frame->truncated;
 }
+
+/* Withdraws every request, and with them the driver's claim on the episodes. */
+void env_take_over(e2c_env *env);
 
 /* Whether env_exchange can hold the simulator's state. */
 bool env_can_save(const e2c_env *env);

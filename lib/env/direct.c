@@ -1,0 +1,149 @@
+/* Using an environment without a learner: reset, step and render. */
+#include "core/fpmode.h"
+#include "core/number.h"
+#include "env/callback.h"
+
+struct e2c_canvas {
+    void (*draw)(const e2c_shape *shape, void *user);
+    void *user;
+};
+
+static e2c_status check_instance(const e2c_env *env, uint32_t instance) {
+    if (instance < env->instance_count)
+        return E2C_OK;
+    return FAIL(E2C_ERROR_ARGUMENT, "there is no instance %u: %s has %u", instance, env->spec.name,
+                env->instance_count);
+}
+
+static e2c_status serve_and_accept(e2c_env *env, uint32_t instance) {
+    e2c_status status =
+        env->spec.step_batch ? env_serve(env, 0, env->instance_count) : env_serve(env, instance, 1);
+    if (status == E2C_OK)
+        return env_accept(env, instance);
+    env_take_over(env);
+    return status;
+}
+
+e2c_status e2c_env_reset(e2c_env *env, uint32_t instance, uint64_t seed) {
+    REQUIRE(env);
+    TRY(check_instance(env, instance));
+    TRY(env_require_callbacks(env));
+    if (env->driver || env->spec.step_batch)
+        env_take_over(env);
+    fpmode host = fpmode_enter();
+    env_request_reset(env, instance, seed);
+    e2c_status status = serve_and_accept(env, instance);
+    fpmode_restore(host);
+    return status;
+}
+
+static e2c_status check_action(const team *layout, const e2c_frame *frame, uint32_t agent,
+                               const int32_t *choices, const float *controls) {
+    const action_space *space = &layout->groups[layout->agents[agent].group].actions;
+    team_offsets at = layout->agents[agent].at;
+    for (uint32_t i = 0; i < space->choice_count; at.masks += space->choice_sizes[i++]) {
+        int32_t choice = choices[at.choices + i];
+        if ((uint32_t)choice >= space->choice_sizes[i])
+            return FAIL(E2C_ERROR_ARGUMENT, "agent %u, choice %u is %d, not from 0 to %u", agent, i,
+                        choice, space->choice_sizes[i] - 1);
+        if (frame->masks && !frame->masks[at.masks + (size_t)choice])
+            return FAIL(E2C_ERROR_ARGUMENT, "agent %u, choice %u is %d, which its mask forbids",
+                        agent, i, choice);
+    }
+    for (uint32_t i = 0; i < space->control_count; i++) {
+        float control = controls[at.controls + i];
+        if (!(control >= space->low[i] && control <= space->high[i]))
+            return FAIL(E2C_ERROR_ARGUMENT, "agent %u, control %u is %s, not from %s to %s", agent,
+                        i, NUMBER_TEXT(control), NUMBER_TEXT(space->low[i]),
+                        NUMBER_TEXT(space->high[i]));
+    }
+    return E2C_OK;
+}
+
+static void copy_actions(e2c_env *env, uint32_t instance, const int32_t *choices,
+                         const float *controls) {
+    const team *layout = &env->team;
+    int32_t *own_choices = buffer_row(&env->buffers[BUFFER_CHOICES], instance);
+    float *own_controls = buffer_row(&env->buffers[BUFFER_CONTROLS], instance);
+    for (uint32_t agent = 0; agent < layout->agent_count; agent++) {
+        const action_space *space = &layout->groups[layout->agents[agent].group].actions;
+        team_offsets at = layout->agents[agent].at;
+        bool active = env->frames[instance].active[agent];
+        for (uint32_t i = 0; i < space->choice_count; i++)
+            own_choices[at.choices + i] = active ? choices[at.choices + i] : 0;
+        for (uint32_t i = 0; i < space->control_count; i++)
+            own_controls[at.controls + i] =
+                active ? controls[at.controls + i] : space->low[i] / 2 + space->high[i] / 2;
+    }
+}
+
+static e2c_status step(e2c_env *env, uint32_t instance, const int32_t *choices,
+                       const float *controls) {
+    const e2c_frame *frame = &env->frames[instance];
+    if (!env->under_way[instance] || frame->request != E2C_REQUEST_NONE || env_episode_over(frame))
+        return FAIL(E2C_ERROR_STATE, "%s instance %u has no episode under way: reset it first",
+                    env->spec.name, instance);
+    for (uint32_t agent = 0; agent < env->team.agent_count; agent++)
+        if (frame->active[agent] &&
+            check_action(&env->team, frame, agent, choices, controls) != E2C_OK)
+            return env_locate(env, instance, E2C_ERROR_ARGUMENT);
+    if (env->driver || env->spec.step_batch)
+        env_take_over(env);
+    copy_actions(env, instance, choices, controls);
+    env_request_step(env, instance);
+    return serve_and_accept(env, instance);
+}
+
+e2c_status e2c_env_step(e2c_env *env, uint32_t instance, const int32_t *choices,
+                        const float *controls) {
+    REQUIRE(env);
+    if (env->team.size.choices)
+        REQUIRE(choices);
+    if (env->team.size.controls)
+        REQUIRE(controls);
+    TRY(check_instance(env, instance));
+    TRY(env_require_callbacks(env));
+    fpmode host = fpmode_enter();
+    e2c_status status = step(env, instance, choices, controls);
+    fpmode_restore(host);
+    return status;
+}
+
+e2c_status e2c_env_render(const e2c_env *env, uint32_t instance,
+                          void (*draw)(const e2c_shape *shape, void *user), void *user) {
+    REQUIRE(env);
+    REQUIRE(draw);
+    TRY(check_instance(env, instance));
+    if (!env->spec.render)
+        return FAIL(E2C_ERROR_ARGUMENT, "%s has no `render` callback", env->spec.name);
+    e2c_canvas canvas = {draw, user};
+    fpmode host = fpmode_enter();
+    env->spec.render(&canvas, &env->frames[instance], env->spec.user);
+    fpmode_restore(host);
+    return E2C_OK;
+}
+
+static void put(const e2c_canvas *canvas, e2c_shape shape) {
+    shape.struct_size = sizeof shape;
+    if (canvas)
+        canvas->draw(&shape, canvas->user);
+}
+
+void e2c_canvas_circle(e2c_canvas *canvas, float x, float y, float radius, uint32_t colour) {
+    put(canvas,
+        (e2c_shape){.kind = E2C_SHAPE_CIRCLE, .colour = colour, .x = x, .y = y, .radius = radius});
+}
+
+void e2c_canvas_box(e2c_canvas *canvas, float x, float y, float x2, float y2, uint32_t colour) {
+    put(canvas,
+        (e2c_shape){.kind = E2C_SHAPE_BOX, .colour = colour, .x = x, .y = y, .x2 = x2, .y2 = y2});
+}
+
+void e2c_canvas_line(e2c_canvas *canvas, float x, float y, float x2, float y2, uint32_t colour) {
+    put(canvas,
+        (e2c_shape){.kind = E2C_SHAPE_LINE, .colour = colour, .x = x, .y = y, .x2 = x2, .y2 = y2});
+}
+
+void e2c_canvas_mark(e2c_canvas *canvas, float x, float y, float radius) {
+    put(canvas, (e2c_shape){.kind = E2C_SHAPE_MARK, .x = x, .y = y, .radius = radius});
+}

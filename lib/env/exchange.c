@@ -1,0 +1,71 @@
+/* An environment's part of a checkpoint. */
+#include "env/callback.h"
+
+#include <string.h>
+
+enum { SEED, STEP, REQUEST, UNDER_WAY, PROGRESS_SIZE };
+
+bool env_can_save(const e2c_env *env) {
+    return env->spec.save || env->spec.flags & E2C_ENV_PLAIN_DATA;
+}
+
+static e2c_status gather(e2c_env *env) {
+    const e2c_env_spec *spec = &env->spec;
+    for (uint32_t i = 0; i < env->instance_count; i++) {
+        const e2c_frame *frame = &env->frames[i];
+        uint64_t *progress = env->progress[i];
+        progress[SEED] = frame->seed;
+        progress[STEP] = frame->step;
+        progress[REQUEST] = frame->request;
+        progress[UNDER_WAY] = env->under_way[i] && env_can_save(env);
+        /* A simulator with no episode under way has no state worth asking for. */
+        void *bytes = memset(buffer_row(&env->saved, i), 0, env->saved.size);
+        if (spec->save && progress[UNDER_WAY])
+            TRY(callback_status_of(env, i, "save", spec->save(bytes, frame, spec->user)));
+    }
+    return E2C_OK;
+}
+
+static e2c_status scatter(e2c_env *env) {
+    const e2c_env_spec *spec = &env->spec;
+    memset(env->under_way, 0, env->instance_count * sizeof *env->under_way);
+    for (uint32_t i = 0; i < env->instance_count; i++) {
+        e2c_frame *frame = &env->frames[i];
+        const uint64_t *progress = env->progress[i];
+        frame->seed = progress[SEED];
+        frame->step = progress[STEP];
+        frame->request = (uint32_t)progress[REQUEST];
+        if (spec->load && progress[UNDER_WAY])
+            TRY(callback_status_of(env, i, "load",
+                                   spec->load(frame, buffer_row(&env->saved, i), spec->user)));
+        env->under_way[i] = progress[UNDER_WAY] != 0;
+    }
+    return E2C_OK;
+}
+
+static void exchange_buffer(archive *file, const e2c_env *env, const env_buffer *buffer) {
+    size_t columns = buffer->type == TENSOR_U8 ? buffer->stride : buffer->count;
+    if (columns)
+        archive_tensor(file, buffer->type, buffer->rows, env->instance_count, columns, "env.%s",
+                       buffer->name);
+}
+
+static e2c_status exchange(archive *file, e2c_env *env) {
+    if (archive_get_mode(file) == ARCHIVE_WRITE)
+        TRY(gather(env));
+    archive_tensor(file, TENSOR_U64, env->progress, env->instance_count, PROGRESS_SIZE,
+                   "env.progress");
+    if (env_can_save(env))
+        exchange_buffer(file, env, env->spec.save ? &env->saved : &env->buffers[BUFFER_INSTANCE]);
+    for (int i = BUFFER_INSTANCE + 1; i < BUFFER_COUNT; i++)
+        exchange_buffer(file, env, &env->buffers[i]);
+    TRY(archive_status(file));
+    return archive_get_mode(file) == ARCHIVE_READ ? scatter(env) : E2C_OK;
+}
+
+e2c_status env_exchange(archive *file, e2c_env *env) {
+    TRY(archive_status(file));
+    earlier_message earlier;
+    callbacks_begin(&earlier);
+    return callbacks_end(&earlier, exchange(file, env));
+}

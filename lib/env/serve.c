@@ -1,0 +1,97 @@
+/* Leaving requests, and serving them through the callbacks. */
+#include "env/callback.h"
+
+#include <string.h>
+
+/* Small rows share cache lines with other threads' instances, so each is written only if it
+ * differs. */
+static inline void ensure_floats(float *values, size_t count, float value) {
+    uint32_t differs = 0;
+    for (size_t i = 0; i < count; i++)
+        differs |= values[i] != value;
+    if (differs)
+        for (size_t i = 0; i < count; i++)
+            values[i] = value;
+}
+
+static inline void ensure_bytes(uint8_t *bytes, size_t count, uint8_t value) {
+    uint8_t differs = 0;
+    for (size_t i = 0; i < count; i++)
+        differs |= bytes[i] ^ value;
+    if (differs)
+        memset(bytes, value, count);
+}
+
+void env_clear_outcome(const e2c_env *env, const e2c_frame *frame) {
+    ensure_floats(frame->rewards, env->reward_count, 0);
+    ensure_floats(frame->costs, env->team.cost_size, 0);
+    ensure_floats(frame->saliency, env->team.agent_count, 1);
+    ensure_bytes(frame->terminated, 1, 0);
+    ensure_bytes(frame->truncated, 1, 0);
+}
+
+void env_request_reset(e2c_env *env, uint32_t instance, uint64_t seed) {
+    e2c_frame *frame = &env->frames[instance];
+    frame->request = E2C_REQUEST_RESET;
+    frame->seed = seed;
+    frame->step = 0;
+    env_clear_outcome(env, frame);
+    ensure_bytes(frame->active, env->team.agent_count, 1);
+    if (frame->masks)
+        ensure_bytes(frame->masks, env->buffers[BUFFER_MASKS].size, 1);
+    env->under_way[instance] = false;
+}
+
+void env_request_step(e2c_env *env, uint32_t instance) {
+    e2c_frame *frame = &env->frames[instance];
+    frame->request = E2C_REQUEST_STEP;
+    env_clear_outcome(env, frame);
+}
+
+void env_take_over(e2c_env *env) {
+    env->driver = NULL;
+    for (uint32_t i = 0; i < env->instance_count; i++) {
+        /* Nobody knows how far an unaccepted request was served. */
+        if (env->frames[i].request != E2C_REQUEST_NONE)
+            env->under_way[i] = false;
+        env->frames[i].request = E2C_REQUEST_NONE;
+    }
+}
+
+e2c_status env_require_callbacks(const e2c_env *env) {
+    const e2c_env_spec *spec = &env->spec;
+    if (spec->reset && (spec->step || spec->step_batch))
+        return E2C_OK;
+    return FAIL(E2C_ERROR_ARGUMENT,
+                "%s has no `%s` callback, so only a host's own loop can serve it", spec->name,
+                spec->reset ? "step" : "reset");
+}
+
+static e2c_status serve_range(e2c_env *env, uint32_t first, uint32_t count) {
+    const e2c_env_spec *spec = &env->spec;
+    bool batch = false;
+    for (uint32_t i = first; i < first + count; i++) {
+        const e2c_frame *frame = &env->frames[i];
+        bool reset = frame->request == E2C_REQUEST_RESET;
+        bool step = frame->request == E2C_REQUEST_STEP;
+        if (reset || (step && spec->step)) {
+            e2c_status status = (reset ? spec->reset : spec->step)(frame, spec->user);
+            if (status != E2C_OK)
+                return env_locate(env, i, callback_status(reset ? "reset" : "step", status));
+        } else {
+            batch |= step;
+        }
+    }
+    if (!batch)
+        return E2C_OK;
+    e2c_status status = spec->step_batch(env->frame_list, env->instance_count, spec->user);
+    if (callback_status("step_batch", status) != E2C_OK)
+        return FAIL_AT(E2C_ERROR_CALLBACK, "%s", spec->name);
+    return E2C_OK;
+}
+
+e2c_status env_serve(e2c_env *env, uint32_t first, uint32_t count) {
+    earlier_message earlier;
+    callbacks_begin(&earlier);
+    return callbacks_end(&earlier, serve_range(env, first, count));
+}
