@@ -7,7 +7,8 @@
 
 typedef struct e2c_verdict e2c_verdict;
 
-/* How one limit fared. */
+/* How one limit fared. The bound is exact for a chance limit and approximate for the others.
+ * A limit of 0 on a cost that was negative in some episode is judged like any other value. */
 typedef struct e2c_finding {
     uint64_t struct_size;
     const e2c_limit *limit;

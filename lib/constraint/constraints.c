@@ -1,0 +1,406 @@
+#include "constraint/constraints.h"
+
+#include "constraint/multiplier.h"
+#include "constraint/tally.h"
+#include "core/error.h"
+#include "core/fpmode.h"
+#include "core/number.h"
+#include "core/ranks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_TEST_EPISODES = 1000 };
+
+/* How many doubles a struct of nothing else holds. */
+#define DOUBLES_IN(type) (sizeof(type) / sizeof(double))
+
+/* One instance's record of one account. */
+typedef struct ledger {
+    meter episode;
+    tally ended; /* Since the last update. */
+} ledger;
+
+typedef struct controller {
+    estimate cost;
+    double aim;
+    multiplier weight;
+} controller;
+
+/* An account is a limit that is measured and may have a multiplier. The team's limits are the first
+ * accounts. Under an individual method, each member's share of each limit follows them. */
+struct e2c_constraints {
+    arena memory;
+    settings options;
+    team agents;
+    limits rules;
+    uint32_t instances;
+    size_t account_count;
+    limit *accounts;         /* Their values are read from `rules`, where they may change. */
+    size_t *first_share;     /* [limits] The account of the first member; 0 if it is not shared. */
+    controller *controllers; /* [accounts] */
+    tally *totals;           /* [accounts] */
+    ledger *ledgers;         /* [instances][accounts + 1] The spare one parts the cache lines. */
+    bool *under_way;         /* [instances] For the checks of the public calls. */
+};
+
+static ledger *ledgers_of(const e2c_constraints *self, uint32_t instance) {
+    return self->ledgers + instance * (self->account_count + 1);
+}
+
+static uint32_t planned_test_episodes(const e2c_constraints *self) {
+    int64_t episodes = self->options.episodes;
+    return episodes == AUTO ? DEFAULT_TEST_EPISODES : (uint32_t)episodes;
+}
+
+static void take_aim(e2c_constraints *self, uint32_t index, uint32_t test_episodes) {
+    controller *whole = &self->controllers[index];
+    whole->aim = aim_under_limit(&self->rules.at[index].stated, estimate_deviation(&whole->cost),
+                                 self->rules.count, test_episodes, &self->options);
+}
+
+/* The individual constraints of the 2025 paper: each of N members gets 1/N of the team's limit. */
+static void share_out(e2c_constraints *self, uint32_t index) {
+    const limit *rule = &self->rules.at[index];
+    for (uint32_t member = 0; member < rule->member_count; member++) {
+        limit *share = &self->accounts[self->first_share[index] + member];
+        *share = limit_of_member(rule, member);
+        share->stated.threshold /= rule->member_count;
+    }
+}
+
+static e2c_status open_accounts(e2c_constraints *self) {
+    arena *memory = &self->memory;
+    int method = self->options.method;
+    bool individual = method == METHOD_C_MAPPO || method == METHOD_E2C;
+    self->account_count = self->rules.count;
+    if (!ALLOCATE(memory, self->first_share, self->rules.count))
+        return memory->status;
+    for (uint32_t i = 0; individual && i < self->rules.count; i++) {
+        self->first_share[i] = self->rules.at[i].member_count ? self->account_count : 0;
+        self->account_count += self->rules.at[i].member_count;
+    }
+    ALLOCATE(memory, self->accounts, self->account_count);
+    ALLOCATE(memory, self->controllers, self->account_count);
+    ALLOCATE(memory, self->totals, self->account_count);
+    ALLOCATE(memory, self->ledgers, times(self->instances, self->account_count + 1));
+    ALLOCATE(memory, self->under_way, self->instances);
+    TRY(memory->status);
+
+    double initial = method == METHOD_MAPPO ? 0 : self->options.multiplier_initial;
+    for (size_t i = 0; i < self->account_count; i++)
+        self->controllers[i] = (controller){.cost.mean = NAN, .weight = {initial, initial, 0}};
+    for (uint32_t i = 0; i < self->rules.count; i++) {
+        self->accounts[i] = self->rules.at[i];
+        if (self->first_share[i])
+            share_out(self, i);
+        take_aim(self, i, planned_test_episodes(self));
+    }
+    return E2C_OK;
+}
+
+static e2c_status constraints_init(e2c_constraints *self, const e2c_team *description,
+                                   const e2c_config *config) {
+    self->options = config_settings(config);
+    if (self->options.multiplier_initial > self->options.multiplier_max)
+        return FAIL(E2C_ERROR_ARGUMENT, "multiplier.initial: %s is above multiplier.max, %s",
+                    NUMBER_TEXT(self->options.multiplier_initial),
+                    NUMBER_TEXT(self->options.multiplier_max));
+    TRY(team_init(&self->agents, &self->memory, description));
+    TRY(limits_init(&self->rules, &self->memory, &self->agents, config));
+    return open_accounts(self);
+}
+
+const limits *constraints_limits(const e2c_constraints *self) {
+    return &self->rules;
+}
+
+void constraints_begin(e2c_constraints *self, uint32_t instance) {
+    ledger *ledgers = ledgers_of(self, instance);
+    for (size_t i = 0; i < self->account_count; i++)
+        ledgers[i].episode = (meter){0};
+}
+
+/* Raises each member's signal by its part of `amount`, in proportion to its cost in this step. */
+static void divide_among_members(float *signals, const limit *rule, const float *costs,
+                                 double amount) {
+    costs += rule->cost->offset;
+    double total = 0;
+    for (uint32_t i = 0; i < rule->member_count; i++)
+        total += fabsf(costs[rule->members[i]]);
+    for (uint32_t i = 0; i < rule->member_count; i++) {
+        uint32_t agent = rule->members[i];
+        double part = total > 0 ? fabsf(costs[agent]) / total : 1.0 / rule->member_count;
+        signals[agent] += (float)(amount * part);
+    }
+}
+
+/* Own part + teammates × the others' parts, as teammates × whole + (1 - teammates) × own part. */
+static void team_signals(float *signals, const e2c_constraints *self, const limit *rule,
+                         const float *costs, double added) {
+    double teammates = rule->cost->per_team ? 1 : self->options.cost_teammates;
+    for (uint32_t agent = 0; agent < self->agents.agent_count; agent++)
+        signals[agent] = (float)(teammates * added);
+    if (teammates == 1)
+        return;
+    if (rule->stated.kind == E2C_LIMIT_EXPECTED && !rule->any) {
+        /* A plain sum's parts are the costs themselves, whatever their signs. */
+        for (uint32_t i = 0; i < rule->member_count; i++)
+            signals[rule->members[i]] +=
+                (float)((1 - teammates) * costs[rule->cost->offset + rule->members[i]]);
+    } else if (added != 0) {
+        divide_among_members(signals, rule, costs, (1 - teammates) * added);
+    }
+}
+
+static double charge(ledger *ledgers, const e2c_constraints *self, size_t account,
+                     const float *costs) {
+    const limit *rule = &self->accounts[account];
+    return meter_add(&ledgers[account].episode, rule, limit_step_cost(rule, costs));
+}
+
+static void charge_members(float *signals, ledger *ledgers, const e2c_constraints *self,
+                           uint32_t index, const float *costs) {
+    const limit *rule = &self->accounts[index];
+    if (signals)
+        memset(signals, 0, self->agents.agent_count * sizeof *signals);
+    for (uint32_t member = 0; member < rule->member_count; member++) {
+        double added = charge(ledgers, self, self->first_share[index] + member, costs);
+        if (signals)
+            signals[rule->members[member]] = (float)added;
+    }
+}
+
+void constraints_step(float *signals, e2c_constraints *self, uint32_t instance,
+                      const float *costs) {
+    ledger *ledgers = ledgers_of(self, instance);
+    for (uint32_t i = 0; i < self->rules.count; i++) {
+        float *row = signals ? signals + (size_t)i * self->agents.agent_count : NULL;
+        double added = charge(ledgers, self, i, costs);
+        if (self->first_share[i])
+            charge_members(row, ledgers, self, i, costs);
+        else if (row)
+            team_signals(row, self, &self->accounts[i], costs, added);
+    }
+}
+
+void constraints_end(e2c_constraints *self, uint32_t instance) {
+    ledger *ledgers = ledgers_of(self, instance);
+    for (size_t i = 0; i < self->account_count; i++)
+        tally_add_episode(&ledgers[i].ended, ledgers[i].episode.score,
+                          meter_exposure(&ledgers[i].episode, &self->accounts[i]));
+}
+
+float constraints_spent(const e2c_constraints *self, uint32_t instance, uint32_t index) {
+    const e2c_limit *stated = &self->accounts[index].stated;
+    const meter *episode = &ledgers_of(self, instance)[index].episode;
+    if (stated->kind != E2C_LIMIT_CHANCE)
+        return 0;
+    if (episode->score > 0)
+        return 2;
+    if (stated->threshold <= 0 || episode->cost <= 0)
+        return 0;
+    return episode->cost < stated->threshold ? (float)(episode->cost / stated->threshold) : 1;
+}
+
+/* Sums in the order of the instances, and clears them only once the ranks have answered. */
+static e2c_status gather_totals(e2c_constraints *self) {
+    memset(self->totals, 0, self->account_count * sizeof *self->totals);
+    for (uint32_t instance = 0; instance < self->instances; instance++)
+        for (size_t i = 0; i < self->account_count; i++)
+            tally_merge(&self->totals[i], &ledgers_of(self, instance)[i].ended);
+    TRY(ranks_sum(&self->memory.hooks, (double *)self->totals,
+                  self->account_count * DOUBLES_IN(tally)));
+    for (uint32_t instance = 0; instance < self->instances; instance++)
+        for (size_t i = 0; i < self->account_count; i++)
+            ledgers_of(self, instance)[i].ended = (tally){0};
+    return E2C_OK;
+}
+
+static void steer(controller *self, double limit_value, const settings *options) {
+    double error = constraint_error(self->cost.mean, estimate_deviation(&self->cost), self->aim,
+                                    limit_value, options);
+    multiplier_update(&self->weight, error, options);
+}
+
+static void update_limit(e2c_constraints *self, uint32_t index, uint32_t test_episodes) {
+    const limit *rule = &self->rules.at[index];
+    controller *whole = &self->controllers[index];
+    bool measured = estimate_update(&whole->cost, &self->totals[index]);
+    take_aim(self, index, test_episodes);
+    if (!measured || self->options.method == METHOD_MAPPO)
+        return;
+    size_t first = self->first_share[index];
+    if (!first)
+        steer(whole, rule->stated.value, &self->options);
+    for (size_t i = first; first && i < first + rule->member_count; i++) {
+        controller *share = &self->controllers[i];
+        estimate_update(&share->cost, &self->totals[i]);
+        share->aim = whole->aim / rule->member_count;
+        steer(share, rule->stated.value / rule->member_count, &self->options);
+    }
+}
+
+e2c_status constraints_update(e2c_constraints *self, double progress, uint32_t test_episodes) {
+    (void)progress;
+    if (self->rules.count == 0)
+        return E2C_OK;
+    TRY(gather_totals(self));
+    for (uint32_t i = 0; i < self->rules.count; i++)
+        update_limit(self, i, test_episodes);
+    return E2C_OK;
+}
+
+limit_reading constraints_reading(const e2c_constraints *self, uint32_t index) {
+    const controller *whole = &self->controllers[index];
+    size_t first = self->first_share[index];
+    uint32_t count = first ? self->rules.at[index].member_count : 1;
+    const controller *steered = first ? &self->controllers[first] : whole;
+    double sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sum += steered[i].weight.value;
+    return (limit_reading){whole->cost.mean, estimate_deviation(&whole->cost), whole->aim,
+                           sum / count};
+}
+
+void constraints_exchange(archive *file, e2c_constraints *self) {
+    if (self->rules.count == 0)
+        return;
+    archive_tensor(file, TENSOR_F64, self->controllers, self->account_count, DOUBLES_IN(controller),
+                   "constraints.controllers");
+    for (uint32_t i = 0; i < self->rules.count; i++)
+        archive_tensor(file, TENSOR_F64, &self->rules.at[i].stated.value, 1, 0,
+                       "constraints.limit.%u", i);
+}
+
+void constraints_exchange_episodes(archive *file, e2c_constraints *self) {
+    archive_tensor(file, TENSOR_F64, self->ledgers, self->instances,
+                   (self->account_count + 1) * DOUBLES_IN(ledger), "constraints.ledgers");
+}
+
+e2c_status e2c_constraints_create(e2c_constraints **constraints, const e2c_team *description,
+                                  uint32_t instances, const e2c_config *config) {
+    REQUIRE(constraints);
+    *constraints = NULL;
+    REQUIRE(description);
+    if (instances == 0)
+        return FAIL(E2C_ERROR_ARGUMENT, "%s: instances must be at least 1", __func__);
+    e2c_constraints *self = config_object(config, sizeof *self);
+    if (!self)
+        return E2C_ERROR_MEMORY;
+    self->instances = instances;
+    fpmode host = fpmode_enter();
+    e2c_status status = constraints_init(self, description, config);
+    fpmode_restore(host);
+    if (status == E2C_OK)
+        *constraints = self;
+    else
+        e2c_constraints_destroy(self);
+    return status;
+}
+
+void e2c_constraints_destroy(e2c_constraints *constraints) {
+    if (constraints)
+        arena_release(&constraints->memory);
+}
+
+uint32_t e2c_constraints_count(const e2c_constraints *constraints) {
+    return constraints ? constraints->rules.count : 0;
+}
+
+const e2c_limit *e2c_constraints_limit(const e2c_constraints *constraints, uint32_t index) {
+    return index < e2c_constraints_count(constraints) ? &constraints->rules.at[index].stated : NULL;
+}
+
+e2c_status e2c_constraints_set_limit(e2c_constraints *constraints, const char *name, double value) {
+    REQUIRE(constraints);
+    REQUIRE(name);
+    fpmode host = fpmode_enter();
+    e2c_status status = limits_set(&constraints->rules, name, value);
+    fpmode_restore(host);
+    return status;
+}
+
+static e2c_status check_instance(const e2c_constraints *self, uint32_t instance, bool begun) {
+    if (instance >= self->instances)
+        return FAIL(E2C_ERROR_ARGUMENT, "instance %u is past the last, %u", instance,
+                    self->instances - 1);
+    if (begun && !self->under_way[instance])
+        return FAIL(E2C_ERROR_STATE, "instance %u has no episode: call e2c_constraints_begin first",
+                    instance);
+    return E2C_OK;
+}
+
+static e2c_status check_costs(const team *agents, uint32_t instance, const float *costs) {
+    for (uint32_t i = 0; i < agents->cost_count; i++) {
+        const team_cost *cost = &agents->costs[i];
+        for (uint32_t agent = 0; agent < cost->size; agent++) {
+            if (isfinite(costs[cost->offset + agent]))
+                continue;
+            error_set("the cost \"%s\" is not finite", cost->name);
+            if (!cost->per_team)
+                error_prefix("agent %u", agent);
+            return FAIL_AT(E2C_ERROR_ARGUMENT, "instance %u", instance);
+        }
+    }
+    return E2C_OK;
+}
+
+e2c_status e2c_constraints_begin(e2c_constraints *constraints, uint32_t instance) {
+    REQUIRE(constraints);
+    TRY(check_instance(constraints, instance, false));
+    constraints_begin(constraints, instance);
+    constraints->under_way[instance] = true;
+    return E2C_OK;
+}
+
+e2c_status e2c_constraints_step(float *signals, e2c_constraints *constraints, uint32_t instance,
+                                const float *costs) {
+    REQUIRE(constraints);
+    TRY(check_instance(constraints, instance, true));
+    if (constraints->agents.cost_count == 0)
+        return E2C_OK;
+    REQUIRE(costs);
+    fpmode host = fpmode_enter();
+    e2c_status status = check_costs(&constraints->agents, instance, costs);
+    if (status == E2C_OK)
+        constraints_step(signals, constraints, instance, costs);
+    fpmode_restore(host);
+    return status;
+}
+
+e2c_status e2c_constraints_end(e2c_constraints *constraints, uint32_t instance) {
+    REQUIRE(constraints);
+    TRY(check_instance(constraints, instance, true));
+    fpmode host = fpmode_enter();
+    constraints_end(constraints, instance);
+    fpmode_restore(host);
+    constraints->under_way[instance] = false;
+    return E2C_OK;
+}
+
+e2c_status e2c_constraints_update(e2c_constraints *constraints) {
+    REQUIRE(constraints);
+    fpmode host = fpmode_enter();
+    e2c_status status = constraints_update(constraints, 1, planned_test_episodes(constraints));
+    fpmode_restore(host);
+    return status;
+}
+
+static int compare_agents(const void *left, const void *right) {
+    return (int)*(const uint32_t *)left - (int)*(const uint32_t *)right;
+}
+
+double e2c_constraints_multiplier(const e2c_constraints *constraints, uint32_t index,
+                                  uint32_t agent) {
+    if (index >= e2c_constraints_count(constraints) || agent >= constraints->agents.agent_count)
+        return 0;
+    size_t first = constraints->first_share[index];
+    if (!first)
+        return constraints->controllers[index].weight.value;
+    const limit *rule = &constraints->rules.at[index];
+    const uint32_t *member =
+        bsearch(&agent, rule->members, rule->member_count, sizeof agent, compare_agents);
+    return member ? constraints->controllers[first + (size_t)(member - rule->members)].weight.value
+                  : 0;
+}

@@ -1,0 +1,253 @@
+#include "constraint/limits.h"
+
+#include "core/error.h"
+#include "core/number.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+/* Names for a message, cut short if they are many. */
+typedef struct name_list {
+    char text[ERROR_SIZE / 2];
+} name_list;
+
+static void list_name(name_list *list, const char *name) {
+    size_t used = strlen(list->text), room = sizeof list->text - used;
+    if (strlen(name) + sizeof ", , ..." <= room)
+        snprintf(list->text + used, room, "%s%s", used ? ", " : "", name);
+    else if (!strstr(list->text, ", ..."))
+        snprintf(list->text + used, room, ", ...");
+}
+
+/* Letter case decides only between names that differ in nothing else. */
+static const team_cost *cost_called(const team *agents, const char *name) {
+    const team_cost *alike = NULL;
+    for (uint32_t i = 0; i < agents->cost_count; i++) {
+        if (strcmp(agents->costs[i].name, name) == 0)
+            return &agents->costs[i];
+        if (!alike && strcasecmp(agents->costs[i].name, name) == 0)
+            alike = &agents->costs[i];
+    }
+    return alike;
+}
+
+static e2c_status find_cost(const team_cost **found, const team *agents, const limit_keys *keys) {
+    if (agents->cost_count == 0)
+        return FAIL(E2C_ERROR_ARGUMENT, "limit.%s: the team has no cost to limit", keys->name);
+    *found = cost_called(agents, keys->cost ? keys->cost : keys->name);
+    if (!*found && !keys->cost && agents->cost_count == 1)
+        *found = agents->costs;
+    if (*found)
+        return E2C_OK;
+
+    name_list known = {""};
+    for (uint32_t i = 0; i < agents->cost_count; i++)
+        list_name(&known, agents->costs[i].name);
+    if (keys->cost)
+        return FAIL(E2C_ERROR_ARGUMENT, "limit.%s.cost: no cost is called \"%s\"; the costs are %s",
+                    keys->name, keys->cost, known.text);
+    return FAIL(E2C_ERROR_ARGUMENT,
+                "limit.%s: no cost has this name; set limit.%s.cost to one of %s", keys->name,
+                keys->name, known.text);
+}
+
+/* One term of a set of agents, such as "scouts", "4" or "6-7". */
+typedef struct term {
+    uint32_t first, last;
+    const char *end; /* At the next "+" or the end of the text; null if there is no such term. */
+} term;
+
+static const char *skip_spaces(const char *text) {
+    return text + strspn(text, " \t");
+}
+
+static const char *end_of_term(const char *text) {
+    text = skip_spaces(text);
+    return *text == '+' || *text == '\0' ? text : NULL;
+}
+
+/* The longest name wins, as a name may hold a "+"; then the one in the same letter case. */
+static term group_term(const team *agents, const char *text) {
+    term found = {0};
+    for (uint32_t i = 0; i < agents->group_count; i++) {
+        const team_group *group = &agents->groups[i];
+        size_t length = strlen(group->name);
+        const char *end =
+            strncasecmp(text, group->name, length) ? NULL : end_of_term(text + length);
+        if (end && (!found.end || end > found.end ||
+                    (end == found.end && strncmp(text, group->name, length) == 0)))
+            found = (term){group->first_agent, group->first_agent + group->agent_count - 1, end};
+    }
+    if (!found.end && strncasecmp(text, "all", 3) == 0)
+        found = (term){0, agents->agent_count - 1, end_of_term(text + 3)};
+    return found;
+}
+
+/* Null without a digit. A long number stops growing once it is past every agent. */
+static const char *read_index(uint32_t *index, const char *text) {
+    size_t digits = strspn(text, "0123456789");
+    *index = 0;
+    for (size_t i = 0; i < digits && *index <= E2C_MAX_AGENTS; i++)
+        *index = *index * 10 + (uint32_t)(text[i] - '0');
+    return digits ? skip_spaces(text + digits) : NULL;
+}
+
+static term range_term(const char *text) {
+    term found = {0};
+    text = read_index(&found.first, text);
+    found.last = found.first;
+    if (text && *text == '-')
+        text = read_index(&found.last, skip_spaces(text + 1));
+    found.end = text ? end_of_term(text) : NULL;
+    return found;
+}
+
+static e2c_status choose_agents(bool *chosen, const team *agents, const limit_keys *keys) {
+    for (const char *text = keys->agents ? keys->agents : "all";; text++) {
+        text = skip_spaces(text);
+        term found = group_term(agents, text);
+        if (!found.end)
+            found = range_term(text);
+        if (!found.end || found.first > found.last || found.last >= agents->agent_count) {
+            name_list known = {""};
+            for (uint32_t i = 0; i < agents->group_count; i++)
+                list_name(&known, agents->groups[i].name);
+            return FAIL(E2C_ERROR_ARGUMENT,
+                        "limit.%s.agents: \"%.*s\" is not a group, an agent or a range of agents; "
+                        "the groups are %s, the agents are 0-%u, and \"+\" joins them",
+                        keys->name, (int)strcspn(text, "+"), text, known.text,
+                        agents->agent_count - 1);
+        }
+        for (uint32_t agent = found.first; agent <= found.last; agent++)
+            chosen[agent] = true;
+        text = found.end;
+        if (*text == '\0')
+            return E2C_OK;
+    }
+}
+
+static e2c_status find_members(limit *self, arena *memory, const team *agents,
+                               const limit_keys *keys) {
+    bool chosen[E2C_MAX_AGENTS] = {false};
+    TRY(choose_agents(chosen, agents, keys));
+    uint32_t count = 0;
+    for (uint32_t agent = 0; agent < agents->agent_count; agent++)
+        count += chosen[agent];
+    if (self->cost->per_team) {
+        if (count == agents->agent_count && !keys->each)
+            return E2C_OK;
+        return FAIL(
+            E2C_ERROR_ARGUMENT,
+            "limit.%s.%s: the cost \"%s\" is one value for the team, not one for each agent",
+            keys->name, keys->each ? "each" : "agents", self->cost->name);
+    }
+    if (!ALLOCATE(memory, self->members, count))
+        return memory->status;
+    for (uint32_t agent = 0; agent < agents->agent_count; agent++)
+        if (chosen[agent])
+            self->members[self->member_count++] = agent;
+    return E2C_OK;
+}
+
+static e2c_status check_value(const char *name, uint32_t kind, double value) {
+    if (!isfinite(value))
+        return FAIL(E2C_ERROR_ARGUMENT, "limit.%s: the value is not finite", name);
+    if (kind != E2C_LIMIT_EXPECTED && (value < 0 || value > 1))
+        return FAIL(
+            E2C_ERROR_ARGUMENT,
+            "limit.%s: %s is not a share from 0 to 1, which a %s limit takes (5%% is 0.05); "
+            "a cost goes in limit.%s.threshold",
+            name, NUMBER_TEXT(value), limit_kind_name(kind), name);
+    return E2C_OK;
+}
+
+static e2c_status resolve(limit *self, arena *memory, const team *agents, const limit_keys *keys,
+                          double discount) {
+    uint32_t kind = (uint32_t)keys->kind;
+    TRY(name_check("limit", keys->name));
+    TRY(find_cost(&self->cost, agents, keys));
+    TRY(check_value(keys->name, kind, keys->value));
+    if (kind == E2C_LIMIT_EXPECTED && keys->threshold != 0)
+        return FAIL(E2C_ERROR_ARGUMENT,
+                    "limit.%s.threshold: an expected cost has none; set limit.%s.kind to chance or "
+                    "step",
+                    keys->name, keys->name);
+    self->key = arena_format(memory, "%s", keys->name);
+    self->stated = (e2c_limit){.struct_size = sizeof(e2c_limit),
+                               .name = self->key,
+                               .kind = kind,
+                               .cost = (uint32_t)(self->cost - agents->costs),
+                               .value = keys->value,
+                               .threshold = keys->threshold};
+    self->any = keys->any;
+    self->discount = kind == E2C_LIMIT_EXPECTED ? discount : 1;
+    TRY(find_members(self, memory, agents, keys));
+    return memory->status;
+}
+
+static void append_each(limits *self, arena *memory, const limit *whole) {
+    for (uint32_t member = 0; member < whole->member_count; member++) {
+        limit *own = &self->at[self->count++];
+        *own = limit_of_member(whole, member);
+        own->stated.name = arena_format(memory, "%s[%u]", whole->key, own->members[0]);
+    }
+}
+
+e2c_status limits_init(limits *self, arena *memory, const team *agents, const e2c_config *config) {
+    *self = (limits){0};
+    settings options = config_settings(config);
+    limit_keys *keys;
+    uint32_t count;
+    TRY(config_limits(&keys, &count, memory, config,
+                      agents->cost_count ? agents->costs[0].name : NULL));
+    limit *resolved;
+    if (!ALLOCATE(memory, resolved, count))
+        return memory->status;
+    size_t total = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        TRY(resolve(&resolved[i], memory, agents, &keys[i],
+                    options.cost_discounted ? options.cost_gamma : 1));
+        total += keys[i].each ? resolved[i].member_count : 1;
+    }
+    if (!ALLOCATE(memory, self->at, total))
+        return memory->status;
+    for (uint32_t i = 0; i < count; i++) {
+        if (keys[i].each)
+            append_each(self, memory, &resolved[i]);
+        else
+            self->at[self->count++] = resolved[i];
+    }
+    return memory->status;
+}
+
+e2c_status limits_set(limits *self, const char *name, double value) {
+    bool found = false;
+    name_list known = {""};
+    for (uint32_t i = 0; i < self->count; i++) {
+        limit *rule = &self->at[i];
+        list_name(&known, rule->stated.name);
+        if (strcasecmp(rule->stated.name, name) != 0 && strcasecmp(rule->key, name) != 0)
+            continue;
+        /* Those of one key are of one kind, so only the first can fail. */
+        TRY(check_value(rule->key, rule->stated.kind, value));
+        rule->stated.value = value;
+        found = true;
+    }
+    if (!found)
+        return FAIL(E2C_ERROR_ARGUMENT, "no limit is called \"%s\"; %s%s", name,
+                    self->count ? "the limits are " : "none is set", known.text);
+    return E2C_OK;
+}
+
+const char *limit_kind_name(uint32_t kind) {
+    return kind == E2C_LIMIT_CHANCE ? "chance" : kind == E2C_LIMIT_STEP ? "step" : "expected";
+}
+
+limit limit_of_member(const limit *self, uint32_t member) {
+    limit own = *self;
+    own.members += member;
+    own.member_count = 1;
+    return own;
+}
