@@ -1,0 +1,264 @@
+#include "entropy/entropy.h"
+
+#include "core/config.h"
+#include "core/error.h"
+#include "core/fpmode.h"
+#include "entropy/counts.h"
+#include "entropy/neighbours.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* Whether the calls will bring keys. */
+typedef enum key_supply { KEYS_NEVER, KEYS_ALWAYS, KEYS_UNKNOWN } key_supply;
+
+typedef struct episode {
+    uint64_t step;
+    uint64_t begun, keyed; /* For the checks of the public calls. */
+    uint64_t spare[5];     /* Fills the cache line. */
+} episode;
+
+struct e2c_entropy {
+    arena memory;
+    settings options;
+    team agents;
+    uint32_t instances, max_steps;
+    key_supply keys;
+    episode *episodes; /* [instances] */
+    counts visits;     /* Each of these two is all zero unless it may be used. */
+    neighbours nearby;
+    e2c_quantiser quantiser;
+    e2c_estimator estimator;
+    void *quantiser_user, *estimator_user;
+};
+
+static e2c_status prepare_counts(e2c_entropy *self) {
+    return counts_init(&self->visits, &self->memory, self->instances, self->agents.agent_count,
+                       self->max_steps);
+}
+
+static e2c_status entropy_init(e2c_entropy *self, const e2c_team *description) {
+    TRY(team_init(&self->agents, &self->memory, description));
+    ALLOCATE(&self->memory, self->episodes, self->instances);
+    int estimator = self->options.entropy_estimator;
+    if (estimator == ESTIMATOR_AUTO ? self->keys != KEYS_NEVER : estimator == ESTIMATOR_COUNT)
+        TRY(prepare_counts(self));
+    if (estimator == ESTIMATOR_AUTO ? self->keys != KEYS_ALWAYS : estimator == ESTIMATOR_KNN)
+        TRY(neighbours_init(&self->nearby, &self->memory, &self->agents, self->instances,
+                            self->max_steps, (uint32_t)self->options.entropy_neighbour));
+    return self->memory.status;
+}
+
+static e2c_status create(e2c_entropy **created, const e2c_team *description, uint32_t instances,
+                         uint32_t max_steps, key_supply keys, const e2c_config *config) {
+    *created = NULL;
+    e2c_entropy *self = config_object(config, sizeof *self);
+    if (!self)
+        return E2C_ERROR_MEMORY;
+    self->options = config_settings(config);
+    self->instances = instances;
+    self->max_steps = max_steps;
+    self->keys = keys;
+    e2c_status status = entropy_init(self, description);
+    if (status == E2C_OK)
+        *created = self;
+    else
+        e2c_entropy_destroy(self);
+    return status;
+}
+
+e2c_status entropy_create(e2c_entropy **created, const e2c_team *description, uint32_t instances,
+                          uint32_t max_steps, bool has_keys, const e2c_config *config) {
+    return create(created, description, instances, max_steps, has_keys ? KEYS_ALWAYS : KEYS_NEVER,
+                  config);
+}
+
+/* Algorithm 1 of the 2024 paper, lines 4 to 9. */
+static float algorithm_1_count_reward(counts *visits, uint32_t instance, uint32_t agent,
+                                      uint64_t key) {
+    return 1.0F / (float)counts_visit(visits, instance, agent, key);
+}
+
+/* Lines 10 and 11, where the environment's saliency is V. */
+static float algorithm_1_weigh(float reward, float saliency) {
+    return saliency > 0 ? reward * saliency : reward;
+}
+
+/* The particle estimate of entropy (Seo et al., 2021). */
+static float nearest_neighbour_reward(neighbours *nearby, uint32_t instance, uint32_t agent,
+                                      const float *observation) {
+    return logf(1 + neighbours_visit(nearby, instance, agent, observation));
+}
+
+/* Records an active agent's observation, and returns its reward before saliency. */
+static inline float observe(e2c_entropy *self, uint32_t instance, uint32_t agent,
+                            const float *observations, const uint64_t *keys) {
+    const team_agent *who = &self->agents.agents[agent];
+    const float *observation = observations + who->at.observations;
+    if (self->estimator)
+        return self->estimator(instance, agent, self->episodes[instance].step, observation,
+                               self->estimator_user);
+    uint64_t key;
+    if (self->quantiser)
+        key = self->quantiser(agent, observation, self->quantiser_user);
+    else if (keys && self->keys != KEYS_NEVER && self->visits.tables)
+        key = keys[agent];
+    else if (self->nearby.seen)
+        return nearest_neighbour_reward(&self->nearby, instance, agent, observation);
+    else
+        key = quantize(observation, self->agents.groups[who->group].observation_size,
+                       self->options.entropy_bin);
+    return algorithm_1_count_reward(&self->visits, instance, agent, key);
+}
+
+void entropy_begin(e2c_entropy *self, uint32_t instance, const float *observations,
+                   const uint64_t *keys, const uint8_t *active) {
+    self->episodes[instance] = (episode){.begun = true, .keyed = keys != NULL};
+    for (uint32_t agent = 0; agent < self->agents.agent_count; agent++) {
+        if (self->visits.tables)
+            counts_clear(&self->visits, instance, agent);
+        if (self->nearby.seen)
+            neighbours_clear(&self->nearby, instance, agent);
+        if (!active || active[agent])
+            observe(self, instance, agent, observations, keys);
+    }
+}
+
+e2c_status entropy_step(float *rewards, e2c_entropy *self, uint32_t instance,
+                        const float *observations, const uint64_t *keys, const uint8_t *active,
+                        const float *saliency) {
+    uint64_t step = ++self->episodes[instance].step;
+    bool weighed = saliency && self->options.entropy_saliency;
+    for (uint32_t agent = 0; agent < self->agents.agent_count; agent++) {
+        rewards[agent] = 0;
+        if (active && !active[agent])
+            continue;
+        float reward = observe(self, instance, agent, observations, keys);
+        if (!isfinite(reward))
+            return FAIL(E2C_ERROR_CALLBACK,
+                        "instance %u, agent %u, step %" PRIu64
+                        ": the entropy estimator's value is not finite",
+                        instance, agent, step);
+        rewards[agent] = weighed ? algorithm_1_weigh(reward, saliency[agent]) : reward;
+    }
+    return E2C_OK;
+}
+
+e2c_status entropy_calibrate(e2c_entropy *self) {
+    return self->nearby.seen ? scales_calibrate(&self->nearby.units, &self->memory.hooks) : E2C_OK;
+}
+
+void entropy_exchange(archive *file, e2c_entropy *self) {
+    if (self->nearby.seen)
+        scales_exchange(file, &self->nearby.units);
+}
+
+void entropy_exchange_episodes(archive *file, e2c_entropy *self) {
+    archive_tensor(file, TENSOR_U64, self->episodes, self->instances,
+                   sizeof(episode) / sizeof(uint64_t), "entropy.episodes");
+    if (self->visits.tables)
+        counts_exchange(file, &self->visits);
+    if (self->nearby.seen)
+        neighbours_exchange(file, &self->nearby);
+}
+
+e2c_status e2c_entropy_create(e2c_entropy **entropy, const e2c_team *description,
+                              uint32_t instances, const e2c_config *config) {
+    REQUIRE(entropy);
+    *entropy = NULL;
+    REQUIRE(description);
+    if (instances == 0)
+        return FAIL(E2C_ERROR_ARGUMENT, "%s: instances must be at least 1", __func__);
+    fpmode host = fpmode_enter();
+    e2c_status status = create(entropy, description, instances, 0, KEYS_UNKNOWN, config);
+    fpmode_restore(host);
+    return status;
+}
+
+void e2c_entropy_destroy(e2c_entropy *entropy) {
+    if (entropy)
+        arena_release(&entropy->memory);
+}
+
+static e2c_status check_agent(const team *agents, uint32_t agent, const float *observations,
+                              const float *saliency) {
+    const team_agent *who = &agents->agents[agent];
+    for (uint32_t i = 0; i < agents->groups[who->group].observation_size; i++)
+        if (!isfinite(observations[who->at.observations + i]))
+            return FAIL(E2C_ERROR_ARGUMENT, "observation %u is not finite", i);
+    if (saliency && !isfinite(saliency[agent]))
+        return FAIL(E2C_ERROR_ARGUMENT, "the saliency is not finite");
+    return E2C_OK;
+}
+
+static e2c_status check_inputs(const e2c_entropy *self, uint32_t instance,
+                               const float *observations, const uint8_t *active,
+                               const float *saliency) {
+    if (instance >= self->instances)
+        return FAIL(E2C_ERROR_ARGUMENT, "instance %u is past the last, %u", instance,
+                    self->instances - 1);
+    for (uint32_t agent = 0; agent < self->agents.agent_count; agent++)
+        if ((!active || active[agent]) &&
+            check_agent(&self->agents, agent, observations, saliency) != E2C_OK)
+            return FAIL_AT(E2C_ERROR_ARGUMENT, "instance %u, agent %u", instance, agent);
+    return E2C_OK;
+}
+
+static e2c_status check_episode(const e2c_entropy *self, uint32_t instance, const uint64_t *keys) {
+    if (!self->episodes[instance].begun)
+        return FAIL(E2C_ERROR_STATE, "instance %u has no episode: call e2c_entropy_begin first",
+                    instance);
+    if (self->episodes[instance].keyed != (keys != NULL))
+        return FAIL(E2C_ERROR_ARGUMENT, "instance %u: the episode began %s keys, and must go on so",
+                    instance, keys ? "without" : "with");
+    return E2C_OK;
+}
+
+e2c_status e2c_entropy_begin(e2c_entropy *entropy, uint32_t instance, const float *observations,
+                             const uint64_t *keys, const uint8_t *active) {
+    REQUIRE(entropy);
+    REQUIRE(observations);
+    fpmode host = fpmode_enter();
+    e2c_status status = check_inputs(entropy, instance, observations, active, NULL);
+    if (status == E2C_OK)
+        entropy_begin(entropy, instance, observations, keys, active);
+    fpmode_restore(host);
+    return status;
+}
+
+e2c_status e2c_entropy_step(float *rewards, e2c_entropy *entropy, uint32_t instance,
+                            const float *observations, const uint64_t *keys, const uint8_t *active,
+                            const float *saliency) {
+    REQUIRE(rewards);
+    REQUIRE(entropy);
+    REQUIRE(observations);
+    fpmode host = fpmode_enter();
+    e2c_status status = check_inputs(entropy, instance, observations, active, saliency);
+    if (status == E2C_OK)
+        status = check_episode(entropy, instance, keys);
+    if (status == E2C_OK)
+        status = entropy_step(rewards, entropy, instance, observations, keys, active, saliency);
+    fpmode_restore(host);
+    return status;
+}
+
+e2c_status e2c_entropy_set_quantiser(e2c_entropy *entropy, e2c_quantiser quantiser, void *user) {
+    REQUIRE(entropy);
+    if (quantiser && entropy->options.entropy_estimator == ESTIMATOR_KNN)
+        return FAIL(E2C_ERROR_STATE, "entropy.estimator is knn, which takes no quantiser");
+    if (quantiser && !entropy->visits.tables) {
+        e2c_status status = prepare_counts(entropy);
+        entropy->memory.status = E2C_OK; /* The handle outlives this failure. */
+        TRY(status);
+    }
+    entropy->quantiser = quantiser;
+    entropy->quantiser_user = user;
+    return E2C_OK;
+}
+
+e2c_status e2c_entropy_set_estimator(e2c_entropy *entropy, e2c_estimator estimator, void *user) {
+    REQUIRE(entropy);
+    entropy->estimator = estimator;
+    entropy->estimator_user = user;
+    return E2C_OK;
+}

@@ -1,0 +1,30 @@
+/* How far each observation lies from the agent's earlier ones in the episode. */
+#ifndef ENTROPY_NEIGHBOURS_H
+#define ENTROPY_NEIGHBOURS_H
+
+#include "entropy/scales.h"
+
+typedef struct neighbours {
+    const team *agents;
+    uint32_t instances, rank; /* `rank` is the k of k-NN. */
+    uint32_t capacity;        /* Observations in one history. */
+    size_t stride;            /* Of `seen`. */
+    uint64_t *seen;           /* [instances][stride] Each agent's observations in this episode. */
+    float *histories;         /* [instances][agents][capacity / lanes][features][lanes] */
+    scales units;
+} neighbours;
+
+/* `max_steps` is 0 if it is unknown. */
+e2c_status neighbours_init(neighbours *self, arena *memory, const team *agents, uint32_t instances,
+                           uint32_t max_steps, uint32_t rank);
+
+void neighbours_clear(neighbours *self, uint32_t instance, uint32_t agent);
+
+/* Adds an observation, and returns its distance, in deviations, to the k-th nearest earlier one:
+ * to the farthest if there are fewer, and 0 if there is none. */
+float neighbours_visit(neighbours *self, uint32_t instance, uint32_t agent,
+                       const float *observation);
+
+void neighbours_exchange(archive *file, neighbours *self);
+
+#endif
