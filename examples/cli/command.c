@@ -1,0 +1,105 @@
+#include "command.h"
+
+#include "memory.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct {
+    const char *name, *value;
+} flags[FLAG_COUNT] = {
+    [FLAG_CONFIG] = {"--config", "FILE"}, [FLAG_OUT] = {"--out", "DIR"},
+    [FLAG_RESUME] = {"--resume", NULL},   [FLAG_FROM] = {"--from", "POLICY"},
+    [FLAG_REPLAY] = {"--replay", "SEED"}, [FLAG_JOBS] = {"--jobs", "N"},
+    [FLAG_SHARD] = {"--shard", "I/N"},    [FLAG_PREFIX] = {"--prefix", "NAME"},
+};
+
+const char *flag_name(flag which) {
+    return flags[which].name;
+}
+
+const char *flag_value_name(const command *chosen, flag which) {
+    return chosen == &export_command && which == FLAG_OUT ? "FILE.c" : flags[which].value;
+}
+
+/* Takes `--name`, `--name=value` or `--name value`. `*used` tells whether `next` was the value. */
+static outcome take_flag(bool *used, arguments *given, const command *chosen, const char *word,
+                         const char *next) {
+    size_t length = strcspn(word, "=");
+    flag which = 0;
+    while (which < FLAG_COUNT && !(chosen->flags[which] && strlen(flags[which].name) == length &&
+                                   strncmp(word, flags[which].name, length) == 0))
+        which++;
+    if (which == FLAG_COUNT)
+        return fail(BAD_INPUT, "%s has no option %.*s%s", chosen->name, (int)length, word,
+                    chosen->keys ? "; keys are written without dashes, as in seed=2" : "");
+    const char *name = flags[which].name, *value = word[length] ? word + length + 1 : NULL;
+    if (given->flags[which])
+        return fail(BAD_INPUT, "%s is given twice", name);
+    if (!flags[which].value) {
+        given->flags[which] = word;
+        return value ? fail(BAD_INPUT, "%s takes no value", name) : DONE;
+    }
+    *used = !value && next && strncmp(next, "--", 2) != 0;
+    given->flags[which] = *used ? next : value;
+    if (!given->flags[which] || !*given->flags[which])
+        return fail(BAD_INPUT, "%s needs %s after it", name, flag_value_name(chosen, which));
+    return DONE;
+}
+
+/* Takes an operand or a key. A path may hold `=` too. */
+static outcome take_word(arguments *given, const command *chosen, const char *word) {
+    size_t next = 0;
+    while (next < MOST_OPERANDS && given->operands[next])
+        next++;
+    bool wanted = next < MOST_OPERANDS && chosen->operands[next];
+    bool like_key = chosen->keys && word[0] != '=' && word[strcspn(word, "=/")] == '=';
+    if (like_key && !(wanted && access(word, F_OK) == 0))
+        given->keys[given->key_count++] = word;
+    else if (wanted && *word)
+        given->operands[next] = word;
+    else
+        return fail(BAD_INPUT, "%s did not expect \"%s\"%s", chosen->name, word,
+                    chosen->keys ? "; a key is written key=value, with no spaces" : "");
+    return DONE;
+}
+
+static outcome check_complete(const arguments *given, const command *chosen) {
+    for (size_t i = 0; i < MOST_OPERANDS; i++)
+        if (chosen->operands[i] && !given->operands[i])
+            return fail(BAD_INPUT, "%s needs a %s", chosen->name, chosen->operands[i]);
+    if (chosen->needs_out && !given->flags[FLAG_OUT])
+        return fail(BAD_INPUT, "%s needs --out %s", chosen->name,
+                    flag_value_name(chosen, FLAG_OUT));
+    return DONE;
+}
+
+outcome arguments_parse(arguments *given, const command *chosen, char *const *words, size_t count) {
+    given->keys = allocate(count, sizeof *given->keys);
+    outcome result = DONE;
+    for (size_t i = 0; i < count && result == DONE; i++) {
+        bool used = false;
+        if (words[i][0] == '-')
+            result = take_flag(&used, given, chosen, words[i], i + 1 < count ? words[i + 1] : NULL);
+        else
+            result = take_word(given, chosen, words[i]);
+        i += used;
+    }
+    if (result == DONE)
+        result = check_complete(given, chosen);
+    if (result != DONE)
+        return fail(result, "%s\nSee `e2c %s --help`.", failure_message(), chosen->name);
+    return DONE;
+}
+
+const char *parse_whole(uint64_t *value, const char *text) {
+    if (!isdigit((unsigned char)*text))
+        return NULL;
+    char *end;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    return errno ? NULL : end;
+}

@@ -1,0 +1,122 @@
+/* `e2c eval`: tests a saved policy, or replays one of its episodes. */
+#include "memory.h"
+#include "ranks.h"
+#include "run.h"
+#include "setup.h"
+
+#include <string.h>
+#include <unistd.h>
+
+typedef struct evaluation {
+    const arguments *given;
+    const char *task, *out;
+    int lock;
+    e2c_config *config;
+    e2c_policy *policy;
+    e2c_env *env;
+    e2c_evaluator *evaluator;
+} evaluation;
+
+static outcome read_inputs(evaluation *self) {
+    outcome result = config_from(&self->config, self->given, NULL);
+    if (result != DONE)
+        return result;
+    return policy_open(&self->policy, self->given->operands[0], self->config);
+}
+
+static bool was_trained_on(const evaluation *self, const char *name) {
+    const char *trained = e2c_policy_task(self->policy);
+    return trained && strcmp(trained, name) == 0;
+}
+
+static outcome reopen_task(evaluation *self, bool recall) {
+    e2c_env_destroy(self->env);
+    e2c_config_destroy(self->config);
+    self->env = NULL;
+    self->config = NULL;
+    outcome result = config_from(&self->config, self->given, NULL);
+    if (result == DONE && recall)
+        result = from_input(e2c_policy_recall(self->config, self->policy));
+    if (result == DONE)
+        result = task_open(&self->env, self->task, self->config);
+    return ranks_agree(result);
+}
+
+/* The keys of the policy's own test apply only to the task that it was trained on. A plug-in
+ * tells its name only once it is open, and it may need those keys to open at all. */
+static outcome open_task(evaluation *self) {
+    if (!task_is_plugin(self->task))
+        return reopen_task(self, was_trained_on(self, self->task));
+    outcome recalled = reopen_task(self, true);
+    if (recalled == DONE && was_trained_on(self, e2c_env_describe(self->env)->name))
+        return DONE;
+    path cause = path_of("%s", failure_message());
+    outcome result = reopen_task(self, false);
+    if (result == DONE && was_trained_on(self, e2c_env_describe(self->env)->name))
+        return fail(BAD_INPUT, "with the keys that the policy was trained on: %s", cause.text);
+    return result;
+}
+
+static outcome create_evaluator(evaluation *self) {
+    return from_input(
+        e2c_evaluator_create(&self->evaluator, self->policy, self->env, self->config));
+}
+
+static outcome refuse_training_directory(const char *directory) {
+    if (!holds_training(directory) && !holds(directory, SWEEP_FILE))
+        return DONE;
+    return fail(BAD_INPUT, "%s holds a training run or a sweep; choose another --out, such as %s",
+                directory, path_in(directory, "eval").text);
+}
+
+static outcome claim_directory(evaluation *self) {
+    if (!self->out || !is_first_rank())
+        return DONE;
+    outcome result = refuse_training_directory(self->out);
+    if (result == DONE)
+        result = make_directory(self->out);
+    if (result == DONE)
+        result = lock_directory(&self->lock, self->out, false);
+    return result == DONE ? refuse_training_directory(self->out) : result;
+}
+
+static outcome test(evaluation *self) {
+    outcome result = from_work(e2c_evaluator_run(self->evaluator));
+    if (result != DONE)
+        return result;
+    const e2c_verdict *verdict = e2c_evaluator_verdict(self->evaluator);
+    say("%s", e2c_verdict_text(verdict));
+    if (!self->out || !is_first_rank())
+        return DONE;
+    return run_write_result(self->out, verdict, self->env, self->config, NULL);
+}
+
+static outcome run_eval(const arguments *given) {
+    static outcome (*const steps[])(evaluation *) = {read_inputs, open_task, create_evaluator,
+                                                     claim_directory, test};
+    evaluation self = {
+        .given = given, .task = given->operands[1], .out = given->flags[FLAG_OUT], .lock = -1};
+    outcome result = DONE;
+    for (size_t i = 0; i < COUNT_OF(steps) && result == DONE; i++)
+        result = ranks_agree(steps[i](&self));
+    if (result == DONE && !e2c_verdict_met(e2c_evaluator_verdict(self.evaluator)))
+        result = NOT_MET;
+    e2c_evaluator_destroy(self.evaluator);
+    e2c_env_destroy(self.env);
+    e2c_policy_destroy(self.policy);
+    e2c_config_destroy(self.config);
+    if (self.lock >= 0)
+        close(self.lock);
+    return result;
+}
+
+const command eval_command = {
+    .name = "eval",
+    .run = run_eval,
+    .operands = {"POLICY", "TASK"},
+    .keys = "[key=value ...]",
+    .flags = {[FLAG_CONFIG] = CONFIG_HELP, [FLAG_OUT] = "Write result.json and a report there."},
+    .shared_by_ranks = true,
+    .summary = "Test a saved policy. On the task that it was trained on, the keys of its own "
+               "test are the defaults.",
+};

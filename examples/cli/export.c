@@ -1,0 +1,30 @@
+/* `e2c export`: a policy as one C file. */
+#include "files.h"
+#include "setup.h"
+
+static outcome run_export(const arguments *given) {
+    const char *out = given->flags[FLAG_OUT];
+    /* The suffix keeps a slip from replacing the policy itself, or another file of its run. */
+    if (!has_suffix(out, ".c") && !has_suffix(out, ".h"))
+        return fail(BAD_INPUT, "--out must name a C file, such as policy.c, not %s", out);
+    e2c_policy *policy = NULL;
+    outcome result = policy_open(&policy, given->operands[0], NULL);
+    if (result == DONE) {
+        e2c_status status = e2c_policy_export(policy, out, given->flags[FLAG_PREFIX]);
+        result = status == E2C_ERROR_IO ? from_work(status) : from_input(status);
+    }
+    if (result == DONE)
+        say("Wrote %s\n", out);
+    e2c_policy_destroy(policy);
+    return result;
+}
+
+const command export_command = {
+    .name = "export",
+    .run = run_export,
+    .operands = {"POLICY"},
+    .flags = {[FLAG_OUT] = "The file to write.",
+              [FLAG_PREFIX] = "What the names in the file start with. Default: policy."},
+    .needs_out = true,
+    .summary = "Write a policy as one C99 file that needs only libm.",
+};

@@ -1,0 +1,76 @@
+/* The e2c program: a client of the public API alone. */
+#include "command.h"
+#include "memory.h"
+#include "ranks.h"
+
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const command *const commands[] = {&train_command, &eval_command, &check_command,
+                                          &export_command};
+
+static const command *find_command(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(commands[i]->name, name) == 0)
+            return commands[i];
+    return NULL;
+}
+
+static bool asks_for_help(char *const *words) {
+    for (; *words; words++)
+        if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0)
+            return true;
+    return false;
+}
+
+static outcome run_command(const command *chosen, int argc, char **argv) {
+    if (!chosen->shared_by_ranks && !ranks_leave_to_first())
+        return DONE;
+    arguments given = {.program = argv[0]};
+    outcome result = ranks_start();
+    if (result == DONE)
+        result = ranks_agree(arguments_parse(&given, chosen, argv + 2, (size_t)argc - 2));
+    if (result == DONE)
+        result = chosen->run(&given);
+    free((void *)given.keys);
+    return result;
+}
+
+static outcome dispatch(int argc, char **argv) {
+    const char *first = argc > 1 ? argv[1] : "";
+    bool help_first = strcmp(first, "help") == 0;
+    const command *chosen = find_command(help_first && argc > 2 ? argv[2] : first);
+    if (help_first || asks_for_help(argv)) {
+        if (chosen)
+            help_on_command(chosen);
+        else
+            help_on_program(commands, COUNT_OF(commands));
+    } else if (strcmp(first, "--version") == 0) {
+        printf("e2c %s\n", e2c_version());
+    } else if (chosen) {
+        return run_command(chosen, argc, argv);
+    } else {
+        return fail(BAD_INPUT,
+                    "%s; the commands are train, eval, sweep, report, check and export\n"
+                    "Try `e2c train rover`, or see `e2c --help`.",
+                    argc > 1 ? field_of("\"%s\" is not a command", first).text : "no command");
+    }
+    return fflush(stdout) == 0 ? DONE : fail(FAILED, "cannot write to standard output");
+}
+
+static void *allocate_for_json(size_t size) {
+    return required(malloc(size));
+}
+
+int main(int argc, char **argv) {
+    /* Whole lines, so that the status line does not flicker and processes do not interleave. */
+    setvbuf(stderr, NULL, _IOLBF, 0);
+    json_set_alloc_funcs(allocate_for_json, free);
+    outcome result = dispatch(argc, argv);
+    if (result == FAILED || result == BAD_INPUT)
+        note("e2c: %s", failure_message());
+    ranks_stop();
+    return (int)result;
+}

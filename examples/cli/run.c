@@ -1,0 +1,161 @@
+#include "run.h"
+
+#include "setup.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define RUNS_DIRECTORY "runs"
+
+bool holds_training(const char *directory) {
+    return holds(directory, CONFIG_FILE) || holds(directory, CHECKPOINT_FILE) ||
+           holds(directory, POLICY_FILE) || holds(directory, METRICS_FILE);
+}
+
+static bool holds_run(const char *directory) {
+    return holds_training(directory) || holds(directory, RESULT_FILE);
+}
+
+/* "rover-" for `rover`, and "maze-" for `build/maze.so`. */
+static path numbering_prefix(const char *task) {
+    const char *slash = strrchr(task, '/'), *name = slash ? slash + 1 : task;
+    return path_of("%.*s-", (int)strcspn(name, "."), name);
+}
+
+/* The highest number among the task's directories under runs/, or 0. */
+static uint64_t latest_number(const char *task) {
+    path prefix = numbering_prefix(task);
+    size_t length = strlen(prefix.text);
+    uint64_t latest = 0, number;
+    DIR *listing = opendir(RUNS_DIRECTORY);
+    if (!listing)
+        return 0;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (strncmp(entry->d_name, prefix.text, length) != 0)
+            continue;
+        const char *end = parse_whole(&number, entry->d_name + length);
+        if (end && !*end && number > latest)
+            latest = number;
+    }
+    closedir(listing);
+    return latest;
+}
+
+static path numbered_directory(const char *task, uint64_t number) {
+    return path_of(RUNS_DIRECTORY "/%s%" PRIu64, numbering_prefix(task).text, number);
+}
+
+static outcome make_fresh_directory(path *directory, const char *task) {
+    outcome result = make_directory(RUNS_DIRECTORY);
+    /* Another process may take a number first. */
+    for (uint64_t number = latest_number(task) + 1; result == DONE; number++) {
+        *directory = numbered_directory(task, number);
+        if (mkdir(directory->text, 0777) == 0)
+            break;
+        if (errno != EEXIST)
+            result = make_directory(directory->text);
+    }
+    return result;
+}
+
+static outcome refuse_to_overwrite(const char *directory) {
+    return fail(BAD_INPUT,
+                "%s already holds a run; add --resume to continue it, or choose another --out",
+                directory);
+}
+
+static outcome look_inside(run_place *place) {
+    const char *directory = place->directory.text;
+    place->has_config = holds(directory, CONFIG_FILE);
+    place->has_checkpoint = holds(directory, CHECKPOINT_FILE);
+    place->has_start = holds(directory, START_FILE);
+    bool just_begun =
+        place->has_config && !holds(directory, RESULT_FILE) && !holds(directory, POLICY_FILE);
+    if (place->has_checkpoint || just_begun)
+        return DONE;
+    return fail(BAD_INPUT, "%s holds results, but no " CHECKPOINT_FILE " to resume from",
+                directory);
+}
+
+outcome run_find(run_place *place, int *lock, const char *task, const char *out, bool resume) {
+    if (out) {
+        place->directory = path_of("%s", out);
+    } else if (resume) {
+        uint64_t latest = latest_number(task);
+        if (!latest)
+            return fail(BAD_INPUT, RUNS_DIRECTORY "/ holds no run of %s; name one with --out",
+                        task);
+        place->directory = numbered_directory(task, latest);
+    } else {
+        return DONE;
+    }
+    const char *directory = place->directory.text;
+    if (holds(directory, SWEEP_FILE))
+        return fail(BAD_INPUT, "%s holds a sweep; choose another --out", directory);
+    if (!holds_run(directory))
+        return DONE;
+    if (!resume)
+        return refuse_to_overwrite(directory);
+    outcome result = lock_directory(lock, directory, false);
+    return result == DONE ? look_inside(place) : result;
+}
+
+outcome run_claim(run_place *place, int *lock, const char *task) {
+    const char *directory = place->directory.text;
+    if (*lock < 0) {
+        outcome result =
+            *directory ? make_directory(directory) : make_fresh_directory(&place->directory, task);
+        if (result == DONE)
+            result = lock_directory(lock, directory, false);
+        if (result == DONE && holds_run(directory))
+            return refuse_to_overwrite(directory);
+        return result;
+    }
+    static const char *const half_written[] = {"*.safetensors.*tmp*", "*.json.*.tmp",
+                                               "*.html.*.tmp", CONFIG_FILE ".*tmp*"};
+    for (size_t i = 0; i < sizeof half_written / sizeof *half_written; i++)
+        remove_matching(directory, half_written[i]);
+    if (!place->has_checkpoint) {
+        remove_matching(directory, METRICS_FILE);
+        remove_matching(directory, "events.out.tfevents.*");
+    }
+    return DONE;
+}
+
+static json_t *number_or_null(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static void add_training(json_t *result, const e2c_team *team, const e2c_metrics *training) {
+    json_t *spent = json_object();
+    for (uint32_t i = 0; i < team->cost_count; i++) {
+        const char *name = team->costs[i].name;
+        json_object_set_new(spent, name, number_or_null(metric(training, "total_cost/", name)));
+    }
+    json_object_set_new(result, "steps", json_integer(llround(metric(training, "", "steps"))));
+    json_object_set_new(result, "train_seconds", number_or_null(metric(training, "", "seconds")));
+    json_object_set_new(result, "training_costs", spent);
+}
+
+outcome run_write_result(const char *directory, const e2c_verdict *verdict, const e2c_env *env,
+                         const e2c_config *config, const e2c_metrics *training) {
+    const e2c_env_spec *spec = e2c_env_describe(env);
+    double seed = 0;
+    e2c_config_get_number(&seed, config, "seed");
+    json_t *result = json_pack("{s:s, s:s*, s:I, s:i, s:f}", "task", spec->name, "method",
+                               training ? config_text(config, "method") : NULL, "seed",
+                               (json_int_t)seed, "steps", 0, "train_seconds", 0.0);
+    json_object_update_new(result, json_loads(e2c_verdict_json(verdict), 0, NULL));
+    if (training) {
+        add_training(result, spec->team, training);
+        json_object_set_new(result, "warm_start", json_boolean(holds(directory, START_FILE)));
+        json_object_set_new(result, "config", config_as_json(config));
+    }
+    outcome written = write_json(path_in(directory, RESULT_FILE).text, result);
+    json_decref(result);
+    return written;
+}

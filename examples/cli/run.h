@@ -1,0 +1,40 @@
+/* The directory of a run: what it holds, how it is chosen, and who may write in it. */
+#ifndef CLI_RUN_H
+#define CLI_RUN_H
+
+#include "files.h"
+
+#include <e2c/e2c.h>
+
+#define CONFIG_FILE "config.ini"
+#define CHECKPOINT_FILE "checkpoint.safetensors"
+#define START_FILE "start.safetensors"
+#define POLICY_FILE "policy.safetensors"
+#define METRICS_FILE "metrics.csv"
+#define RESULT_FILE "result.json"
+#define REPLAYS_FILE "replays.json"
+#define REPORT_FILE "report.html"
+#define SWEEP_FILE "sweep.json"
+
+/* Where a run goes, and what it finds there. Plain data, so that ranks can share it. */
+typedef struct run_place {
+    path directory; /* Empty until a fresh one is picked. */
+    bool has_config, has_checkpoint, has_start;
+} run_place;
+
+/* Whether training has written in the directory. An evaluation's result alone does not count. */
+bool holds_training(const char *directory);
+
+/* Decides where `train` works, and makes nothing new. `out` may be null. If there is a run to
+ * resume, it takes the directory's lock; otherwise `*lock` stays -1. */
+outcome run_find(run_place *place, int *lock, const char *task, const char *out, bool resume);
+
+/* Once the run is known to be valid: makes and locks the directory, and clears what a killed
+ * process left half done. */
+outcome run_claim(run_place *place, int *lock, const char *task);
+
+/* Writes result.json. `training` is the trainer's metrics, or null for an evaluation. */
+outcome run_write_result(const char *directory, const e2c_verdict *verdict, const e2c_env *env,
+                         const e2c_config *config, const e2c_metrics *training);
+
+#endif

@@ -1,0 +1,96 @@
+#include "setup.h"
+
+#include "memory.h"
+#include "ranks.h"
+#include "run.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FREE_SECTION "Machine and files"
+
+static void show_notice(const char *message, void *user) {
+    (void)user;
+    note("e2c: %s", message);
+}
+
+static outcome set_key(e2c_config *config, const char *word) {
+    size_t length = strcspn(word, "=");
+    char *key = required(strndup(word, length));
+    outcome result = from_input(e2c_config_set(config, key, word + length + 1));
+    free(key);
+    return result;
+}
+
+outcome config_from(e2c_config **config, const arguments *given, const char *base) {
+    e2c_hooks hooks = ranks_hooks();
+    hooks.notice = show_notice;
+    outcome result = from_work(e2c_config_create(config));
+    if (result == DONE)
+        result = from_work(e2c_config_set_hooks(*config, &hooks));
+    if (result == DONE && base)
+        result = from_input(e2c_config_read(*config, base));
+    if (result == DONE && given->flags[FLAG_CONFIG])
+        result = from_input(e2c_config_read(*config, given->flags[FLAG_CONFIG]));
+    for (size_t i = 0; i < given->key_count && result == DONE; i++)
+        result = set_key(*config, given->keys[i]);
+    return result;
+}
+
+const char *config_text(const e2c_config *config, const char *key) {
+    const char *value;
+    return e2c_config_get(&value, config, key) == E2C_OK ? value : "";
+}
+
+const e2c_option *option_of(const char *key) {
+    const e2c_option *option;
+    for (uint32_t i = 0; (option = e2c_option_at(i)); i++)
+        if (strcmp(option->key, key) == 0)
+            break;
+    return option;
+}
+
+json_t *config_as_json(const e2c_config *config) {
+    json_t *keys = json_object();
+    const char *key;
+    for (uint32_t i = 0; (key = e2c_config_key(config, i)); i++) {
+        const e2c_option *option = option_of(key);
+        if (!option || strcmp(option->section, FREE_SECTION) != 0)
+            json_object_set_new(keys, key, json_string(config_text(config, key)));
+    }
+    return keys;
+}
+
+bool task_is_plugin(const char *task) {
+    return strchr(task, '/') || strstr(task, ".so");
+}
+
+outcome task_open(e2c_env **env, const char *task, e2c_config *config) {
+    if (!task_is_plugin(task))
+        return from_input(e2c_task_create(env, task, config));
+    /* Without a slash, dlopen would search the system's directories. It is never closed, since
+     * a simulator may leave threads or exit handlers behind. */
+    void *plugin = dlopen(path_of("%s%s", strchr(task, '/') ? "" : "./", task).text, RTLD_NOW);
+    if (!plugin)
+        return fail(BAD_INPUT, "cannot load the plug-in: %s", dlerror());
+    e2c_status (*create)(e2c_env **, e2c_config *) = dlsym(plugin, "e2c_plugin_create");
+    if (!create)
+        return fail(BAD_INPUT, "%s does not define e2c_plugin_create", task);
+    outcome result = from_input(create(env, config));
+    if (result == DONE && !*env)
+        return fail(FAILED, "e2c_plugin_create in %s made no environment", task);
+    return result;
+}
+
+outcome policy_open(e2c_policy **policy, const char *name, const e2c_config *config) {
+    path file = is_directory(name) ? path_in(name, POLICY_FILE) : path_of("%s", name);
+    return from_input(e2c_policy_load(policy, file.text, config));
+}
+
+double metric(const e2c_metrics *metrics, const char *prefix, const char *name) {
+    double value;
+    e2c_status status = e2c_metrics_get(&value, metrics, field_of("%s%s", prefix, name).text);
+    return status == E2C_OK ? value : NAN;
+}
