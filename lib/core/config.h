@@ -66,14 +66,16 @@ typedef struct limit_keys {
     bool any, each;
 } limit_keys;
 
-/* The limits in force, without those set to "none". `first_cost` is null if there is no cost. */
+/* The limits in force, without those set to "none": the one named after the first cost, then the
+ * others by name. `first_cost` is null if there is no cost. */
 e2c_status config_limits(limit_keys **limits, uint32_t *count, arena *memory,
                          const e2c_config *config, const char *first_cost);
 
 /* Fails on an `env.` key that the user has set and the task has not declared. */
 e2c_status config_check_env_keys(const e2c_config *config);
 
-/* Every key in force, as an object of strings; null if memory runs out. */
+/* Every key in force, as an object of strings; null if memory runs out. A few more members keep
+ * `limit` and `limit.NAME` in their order of priority. */
 json_t *config_to_json(const e2c_config *config);
 
 /* Fails, naming each one with both values, if keys that shape the result differ between two

@@ -11,7 +11,8 @@ typedef struct number_text {
 /* False unless the whole text is one finite decimal number. */
 bool number_parse(double *value, const char *text);
 
-/* With `digits` significant digits, or with 0 the fewest that read back exactly. */
+/* With `digits` significant digits, or with 0 the fewest that read back exactly; whole numbers
+ * below 1e16 then come in full. */
 number_text number_format(double value, int digits);
 
 /* For messages: FAIL(status, "%s", NUMBER_TEXT(x)). */

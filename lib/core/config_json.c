@@ -1,0 +1,135 @@
+/* A config as policy files and checkpoints record it. */
+#include "core/error.h"
+#include "core/layers.h"
+#include "core/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* An outranked limit (see core/layers.h) is recorded a second time, under this prefix. */
+#define OUTRANKED "outranked."
+
+/* The table's own texts need not be in the normal spelling. */
+static bool add_row(json_t *object, const e2c_config *config, const option *row) {
+    const char *key = row->shown.key;
+    char value[VALUE_SIZE];
+    return option_parse_value(value, row, key, layers_value(config, row, key)) == E2C_OK &&
+           json_object_set_new(object, key, json_string(value)) == 0;
+}
+
+static bool add_entry(json_t *object, const char *prefix, const entry *source) {
+    char key[sizeof OUTRANKED + KEY_SIZE];
+    snprintf(key, sizeof key, "%s%s", prefix, source->key.name);
+    return json_object_set_new(object, key, json_string(entry_value(source))) == 0;
+}
+
+json_t *config_to_json(const e2c_config *config) {
+    json_t *object = json_object();
+    bool whole = object != NULL;
+    for (uint32_t i = 0; whole && option_row(i); i++)
+        whole = add_row(object, config, option_row(i));
+    limit_ranks ranks = layers_limit_ranks(config);
+    const entry *each;
+    for (uint32_t i = 0; whole && (each = layers_at(config, i)); i++)
+        if (entry_is_limit(each) || entry_is_env(each))
+            whole = add_entry(object, "", each) &&
+                    (!entry_is_outranked(each, ranks) || add_entry(object, OUTRANKED, each));
+    if (whole)
+        return object;
+    json_decref(object);
+    error_set("out of memory for a config");
+    return NULL;
+}
+
+static const char *text_in(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
+typedef struct conflicts {
+    char list[ERROR_SIZE - 256]; /* The rest is for the words around it. */
+    size_t length, unlisted;
+} conflicts;
+
+static void compare(conflicts *found, const char *name, const char *now, const char *before) {
+    option_key key;
+    bool known = option_parse_key(&key, name) == E2C_OK;
+    if (text_starts_with(name, OUTRANKED) || (known && !option_shapes_result(key.row)))
+        return;
+    char initial[VALUE_SIZE] = "not set";
+    if (known && key.row->shown.initial)
+        option_parse_value(initial, key.row, name, key.row->shown.initial);
+    now = now ? now : initial;
+    before = before ? before : initial;
+    if (strcmp(now, before) == 0)
+        return;
+
+    size_t room = sizeof found->list - found->length;
+    size_t added =
+        (size_t)snprintf(found->list + found->length, room, "%s`%.127s` is %.200s but was %.200s",
+                         found->length ? "; " : "", name, now, before);
+    if (added < room)
+        found->length += added;
+    else
+        found->unlisted++;
+    found->list[found->length] = '\0';
+}
+
+e2c_status config_check_conflicts(const json_t *current, const json_t *saved) {
+    if (!json_is_object(saved))
+        return FAIL(E2C_ERROR_FORMAT, "the saved settings are damaged");
+    conflicts found = {0};
+    const char *key;
+    json_t *value;
+    json_object_foreach((json_t *)current, key, value) {
+        compare(&found, key, json_string_value(value), text_in(saved, key));
+    }
+    json_object_foreach((json_t *)saved, key, value) {
+        if (!json_object_get(current, key))
+            compare(&found, key, NULL, json_string_value(value));
+    }
+    if (found.length == 0)
+        return E2C_OK;
+    char more[48] = "";
+    if (found.unlisted > 0)
+        snprintf(more, sizeof more, "; and %zu more", found.unlisted);
+    return FAIL(E2C_ERROR_ARGUMENT, "the settings conflict with those of the saved run: %s%s",
+                found.list, more);
+}
+
+static bool defines_test(const char *key) {
+    static const char *const keys[] = {"limit", "cost.discounted", "cost.gamma", "episodes",
+                                       "seed"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (strcmp(key, keys[i]) == 0)
+            return true;
+    return text_starts_with(key, "limit.") || text_starts_with(key, "env.");
+}
+
+static e2c_status recall_key(e2c_config *config, const json_t *saved, const char *key) {
+    const char *value = text_in(saved, key);
+    if (value && strcmp(key, "cost.gamma") == 0 && strcmp(value, "auto") == 0)
+        value = text_in(saved, "gamma");
+    if (!value)
+        return FAIL(E2C_ERROR_FORMAT, "`%s` has no value", key);
+    char marker[sizeof OUTRANKED + KEY_SIZE];
+    snprintf(marker, sizeof marker, OUTRANKED "%s", key);
+    return layers_set(config, text_in(saved, marker) ? LAYER_RECALLED_LOW : LAYER_RECALLED, key,
+                      value);
+}
+
+static e2c_status recall(e2c_config *config, void *saved) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(saved, key, value) {
+        e2c_status status = defines_test(key) ? recall_key(config, saved, key) : E2C_OK;
+        if (status != E2C_OK)
+            return FAIL_AT(status == E2C_ERROR_MEMORY ? status : E2C_ERROR_FORMAT,
+                           "the saved settings");
+    }
+    return E2C_OK;
+}
+
+e2c_status config_recall(e2c_config *config, const json_t *saved) {
+    REQUIRE(config);
+    return layers_change(config, recall, (json_t *)saved);
+}
