@@ -6,6 +6,9 @@
 
 typedef struct kernels kernels;
 
+/* The values of the key `kernels`. Plain is what every CPU of its family has: SSE2 or NEON. */
+enum { KERNELS_AUTO, KERNELS_PLAIN, KERNELS_AVX2, KERNELS_AVX512, KERNELS_OPENBLAS };
+
 /* `choice` is the key `kernels`; one that this CPU lacks is an error. The result is constant. */
 e2c_status kernels_select(const kernels **selected, int choice, const e2c_hooks *hooks);
 const char *kernels_name(const kernels *self);
@@ -25,6 +28,14 @@ void kernels_moments(const kernels *self, double *sum, double *squares, const fl
 /* out = the sum, in order, of `parts` arrays that lie `stride` apart. Returns its squared norm. */
 double kernels_sum_parts(const kernels *self, float *out, const float *in, size_t parts,
                          size_t stride, size_t count);
+
+/* sums += each row of [rows][columns]. */
+void kernels_add_rows(const kernels *self, float *sums, const float *in, size_t rows,
+                      size_t columns);
+
+/* out, [columns][rows], = the transpose of in, [rows][columns]. They must not overlap. */
+void kernels_transpose(const kernels *self, float *out, const float *in, size_t rows,
+                       size_t columns);
 
 /* The index of the first value that is not finite, or `count`. */
 size_t kernels_find_nonfinite(const kernels *self, const float *values, size_t count);

@@ -28,7 +28,8 @@ typedef struct net net;
 net *net_create(arena *memory, const kernels *math, const net_layers *layers, uint32_t inputs,
                 uint32_t outputs, uint32_t extras);
 
-/* Random hidden weights that keep the scale of their input; the head's are times `head_gain`. */
+/* Random orthogonal weights, times √2 before a ReLU and `head_gain` in the head. The biases and
+ * the extras become zero. */
 void net_initialise(net *self, uint64_t seed, float head_gain);
 
 /* All parameters are one block, in a layout of the net's own, which gradients share. Its padding
@@ -80,8 +81,9 @@ net_tape *net_tape_create(arena *memory, const net *self, uint32_t steps, uint32
 const float *net_forward(const net *self, net_tape *tape, const float *inputs, uint32_t steps,
                          uint32_t rows, float *state, const uint8_t *fresh);
 
-/* Backpropagates through the tape's last net_forward, whose `inputs` and `fresh` must still be
- * there. Adds to `gradient` if `accumulate`; else overwrites all of it, the extras with zeros. */
+/* Backpropagates, once, through the tape's last net_forward, whose `inputs` and `fresh` must still
+ * be there. Adds to `gradient` if `accumulate`; else overwrites all of it, the extras with zeros.
+ */
 void net_backward(const net *self, net_tape *tape, const float *output_gradients, float *gradient,
                   bool accumulate);
 

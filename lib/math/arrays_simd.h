@@ -1,0 +1,150 @@
+/* The kernels of kernels.h. */
+#ifndef MATH_ARRAYS_SIMD_H
+#define MATH_ARRAYS_SIMD_H
+
+#include "math/functions_simd.h"
+#include "math/product.h"
+
+/* One vector of floats, widened. */
+typedef double half_doubles __attribute__((vector_size(sizeof(floats))));
+typedef struct doubles {
+    half_doubles low, high;
+} doubles;
+
+SIMD_INLINE void widen(doubles *wide, floats value) {
+    typedef double all_doubles __attribute__((vector_size(sizeof(doubles))));
+    all_doubles all = __builtin_convertvector(value, all_doubles);
+    memcpy(&wide->low, &all, sizeof wide->low);
+    memcpy(&wide->high, (char *)&all + sizeof wide->low, sizeof wide->high);
+}
+
+SIMD_INLINE double lane_of(const doubles *wide, size_t lane) {
+    return lane < LANES / 2 ? wide->low[lane] : wide->high[lane - LANES / 2];
+}
+
+SIMD_FUNCTION void array_exp(float *out, const float *in, size_t count) {
+    for (size_t i = 0; i < count; i += LANES)
+        store(out + i, exponential(load(in + i, count - i)), count - i);
+}
+
+SIMD_FUNCTION void array_standardise(float *out, size_t out_stride, const float *in, size_t rows,
+                                     size_t size, const float *mean, const float *scale,
+                                     float bound) {
+    for (size_t row = 0; row < rows; row++, in += size, out += out_stride)
+        for (size_t i = 0; i < size; i += LANES) {
+            size_t left = size - i;
+            floats value = (load(in + i, left) - load(mean + i, left)) * load(scale + i, left);
+            store(out + i, clamp(value, -bound, bound), left);
+        }
+}
+
+SIMD_FUNCTION void array_moments(double *sum, double *squares, const float *in, size_t rows,
+                                 size_t size, const float *origin) {
+    for (size_t i = 0; i < size; i += LANES) {
+        doubles first = {0}, second = {0}, centre, value;
+        widen(&centre, load(origin + i, size - i));
+        for (size_t row = 0; row < rows; row++) {
+            widen(&value, load(in + row * size + i, size - i));
+            half_doubles low = value.low - centre.low, high = value.high - centre.high;
+            first.low += low;
+            first.high += high;
+            second.low += low * low;
+            second.high += high * high;
+        }
+        for (size_t lane = 0; lane < at_most(size - i, LANES); lane++) {
+            sum[i + lane] += lane_of(&first, lane);
+            squares[i + lane] += lane_of(&second, lane);
+        }
+    }
+}
+
+SIMD_FUNCTION double array_sum_parts(float *out, const float *in, size_t parts, size_t stride,
+                                     size_t count) {
+    doubles squares = {0}, wide;
+    for (size_t i = 0; i < count; i += LANES) {
+        floats sum = {0};
+        for (size_t part = 0; part < parts; part++)
+            sum += load(in + part * stride + i, count - i);
+        store(out + i, sum, count - i);
+        widen(&wide, sum);
+        squares.low += wide.low * wide.low;
+        squares.high += wide.high * wide.high;
+    }
+    double norm = 0;
+    for (size_t lane = 0; lane < LANES; lane++)
+        norm += lane_of(&squares, lane);
+    return norm;
+}
+
+SIMD_FUNCTION void array_add_rows(float *sums, const float *in, size_t rows, size_t columns) {
+    /* A band of rows at a time, so that memory is read nearly in order. */
+    enum { BAND = 16 };
+    for (size_t first = 0; first < rows; first += BAND) {
+        size_t band = at_most(rows - first, BAND);
+        for (size_t i = 0; i < columns; i += LANES) {
+            const float *from = in + first * columns + i;
+            floats sum = {0};
+            if (band == BAND && columns - i >= LANES) {
+                UNROLLED for (size_t row = 0; row < BAND; row++) {
+                    sum += load(from + row * columns, LANES);
+                }
+            } else {
+                for (size_t row = 0; row < band; row++)
+                    sum += load(from + row * columns, columns - i);
+            }
+            store(sums + i, load(sums + i, columns - i) + sum, columns - i);
+        }
+    }
+}
+
+/* Transposes at most LANES × LANES values: log2(LANES) rounds of parting evens from odds. */
+SIMD_INLINE void transpose_square(float *out, size_t out_stride, const float *in, size_t in_stride,
+                                  size_t rows, size_t columns) {
+    floats lines[LANES], parted[LANES];
+    UNROLLED for (size_t i = 0; i < LANES; i++) {
+        lines[i] = i < rows ? load(in + i * in_stride, columns) : splat(0);
+    }
+    UNROLLED for (int left = LANES; left > 1; left /= 2) {
+        UNROLLED for (size_t i = 0; i < LANES / 2; i++) {
+            parted[i] = evens(lines[2 * i], lines[2 * i + 1]);
+            parted[i + LANES / 2] = odds(lines[2 * i], lines[2 * i + 1]);
+        }
+        UNROLLED for (size_t i = 0; i < LANES; i++) {
+            lines[i] = parted[i];
+        }
+    }
+    UNROLLED for (size_t i = 0; i < LANES; i++) {
+        if (i < columns)
+            store(out + i * out_stride, lines[i], rows);
+    }
+}
+
+SIMD_FUNCTION void array_transpose(float *out, const float *in, size_t rows, size_t columns) {
+    for (size_t j = 0; j < columns; j += LANES)
+        for (size_t i = 0; i < rows; i += LANES) {
+            float *to = out + j * rows + i;
+            const float *from = in + i * columns + j;
+            if (rows - i >= LANES && columns - j >= LANES)
+                transpose_square(to, rows, from, columns, LANES, LANES);
+            else
+                transpose_square(to, rows, from, columns, rows - i, columns - j);
+        }
+}
+
+/* By the bits alone, so that it raises no floating-point exception in any mode. */
+SIMD_FUNCTION size_t array_find_nonfinite(const float *values, size_t count) {
+    const int32_t exponent = 0xff << MANTISSA_BITS;
+    ints found = {0};
+    for (size_t i = 0; i < count; i += LANES)
+        found |= ((ints)load(values + i, count - i) & exponent) == exponent;
+    if (sum_of_lanes(__builtin_convertvector(found, floats))[0] == 0)
+        return count;
+    for (size_t i = 0;; i++) {
+        int32_t bits;
+        memcpy(&bits, values + i, sizeof bits);
+        if ((bits & exponent) == exponent)
+            return i;
+    }
+}
+
+#endif

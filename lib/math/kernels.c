@@ -1,0 +1,86 @@
+#include "math/kernels.h"
+
+#include "core/config.h"
+#include "core/error.h"
+#include "math/dispatch.h"
+
+/* By instruction set, then by whether products go to OpenBLAS. */
+static const kernels every_choice[][2] = {
+    {{"plain", SET_PLAIN, false}, {"plain+openblas", SET_PLAIN, true}},
+    {{"avx2", SET_AVX2, false}, {"avx2+openblas", SET_AVX2, true}},
+    {{"avx512", SET_AVX512, false}, {"avx512+openblas", SET_AVX512, true}},
+};
+
+static instruction_set widest_set(void) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+                       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")
+                   ? SET_AVX512
+                   : SET_AVX2;
+#endif
+    return SET_PLAIN;
+}
+
+e2c_status kernels_select(const kernels **selected, int choice, const e2c_hooks *hooks) {
+    instruction_set widest = widest_set();
+    instruction_set set = choice == KERNELS_PLAIN    ? SET_PLAIN
+                          : choice == KERNELS_AVX2   ? SET_AVX2
+                          : choice == KERNELS_AVX512 ? SET_AVX512
+                                                     : widest;
+    if (set > widest)
+        return FAIL(E2C_ERROR_ARGUMENT, "kernels=%s: this CPU lacks those instructions; it has %s",
+                    every_choice[set][0].name, every_choice[widest][0].name);
+
+    /* tests/bench/products.c shows OpenBLAS losing with AVX2 and AVX-512. Elsewhere it stays. */
+    bool openblas = choice == KERNELS_OPENBLAS || set == SET_PLAIN;
+    if (openblas && !product_openblas_is_reentrant()) {
+        openblas = false;
+        if (choice == KERNELS_OPENBLAS)
+            notify(hooks, "this OpenBLAS is a serial build, which two threads cannot share; "
+                          "products run on the library's own kernels");
+    }
+    if (openblas && widest >= SET_AVX2 && product_openblas_is_sse3())
+        notify(hooks, "OpenBLAS chose its slow SSE3 (Prescott) kernels on a CPU with AVX2; "
+                      "use kernels=auto, or set OPENBLAS_CORETYPE=Haswell");
+    *selected = &every_choice[set][openblas];
+    return E2C_OK;
+}
+
+const char *kernels_name(const kernels *self) {
+    return self->name;
+}
+
+void kernels_exp(const kernels *self, float *out, const float *in, size_t count) {
+    SIMD_TABLE(math, self)->exp(out, in, count);
+}
+
+void kernels_standardise(const kernels *self, float *out, size_t out_stride, const float *in,
+                         size_t rows, size_t size, const float *mean, const float *scale,
+                         float bound) {
+    SIMD_TABLE(math, self)->standardise(out, out_stride, in, rows, size, mean, scale, bound);
+}
+
+void kernels_moments(const kernels *self, double *sum, double *squares, const float *in,
+                     size_t rows, size_t size, const float *origin) {
+    SIMD_TABLE(math, self)->moments(sum, squares, in, rows, size, origin);
+}
+
+double kernels_sum_parts(const kernels *self, float *out, const float *in, size_t parts,
+                         size_t stride, size_t count) {
+    return SIMD_TABLE(math, self)->sum_parts(out, in, parts, stride, count);
+}
+
+void kernels_add_rows(const kernels *self, float *sums, const float *in, size_t rows,
+                      size_t columns) {
+    SIMD_TABLE(math, self)->add_rows(sums, in, rows, columns);
+}
+
+void kernels_transpose(const kernels *self, float *out, const float *in, size_t rows,
+                       size_t columns) {
+    SIMD_TABLE(math, self)->transpose(out, in, rows, columns);
+}
+
+size_t kernels_find_nonfinite(const kernels *self, const float *values, size_t count) {
+    return SIMD_TABLE(math, self)->find_nonfinite(values, count);
+}

@@ -1,0 +1,48 @@
+/* The matrix product, with the steps that a layer fuses into it. */
+#ifndef MATH_PRODUCT_H
+#define MATH_PRODUCT_H
+
+#include "math/kernels.h"
+
+#include <stdbool.h>
+
+/* Element (i, j) is values[i × stride + j], or values[j × stride + i] if transposed. */
+typedef struct matrix {
+    const float *values;
+    size_t stride;
+    bool transposed;
+} matrix;
+
+/* out = left × right + (out if `accumulate`, else `bias` if there is one), then `rectify` and
+ * `gate`. A transposed `right` is for few columns, and goes only with a plain `left` and `bias`. */
+typedef struct product_job {
+    size_t rows, columns, depth;
+    matrix left;  /* [rows][depth] */
+    matrix right; /* [depth][columns] */
+    float *out;   /* [rows][columns] */
+    size_t out_stride;
+    const float *bias; /* [columns], or null */
+    const float *gate; /* Laid out like `out`, or null. Where it is not positive, `out` is 0. */
+    bool accumulate;
+    bool rectify; /* ReLU, which keeps a NaN. */
+} product_job;
+
+/* Runs on the calling thread alone, and any number of threads may call it at once. */
+void product_run(const kernels *math, const product_job *job);
+
+/* Whether the OpenBLAS in this process may be called from two threads: its serial build may not. */
+bool product_openblas_is_reentrant(void);
+
+/* Whether OpenBLAS chose its SSE3 kernels, as old versions do on a CPU that they do not know. */
+bool product_openblas_is_sse3(void);
+
+static inline size_t at_most(size_t value, size_t limit) {
+    return value < limit ? value : limit;
+}
+
+static inline const float *matrix_at(const matrix *self, size_t row, size_t column) {
+    return self->values +
+           (self->transposed ? column * self->stride + row : row * self->stride + column);
+}
+
+#endif

@@ -1,0 +1,2 @@
+/* The vector code for SSE2 or NEON. */
+#include "math/table_simd.h"

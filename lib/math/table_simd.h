@@ -1,0 +1,15 @@
+/* The table of one instruction set. */
+#include "math/arrays_simd.h"
+#include "math/dispatch.h"
+#include "math/product_simd.h"
+
+const math_table SIMD_NAME(math) = {
+    .multiply = multiply,
+    .exp = array_exp,
+    .standardise = array_standardise,
+    .moments = array_moments,
+    .sum_parts = array_sum_parts,
+    .add_rows = array_add_rows,
+    .transpose = array_transpose,
+    .find_nonfinite = array_find_nonfinite,
+};

@@ -1,0 +1,169 @@
+/* A vector of floats as wide as one instruction set's registers, and the few operations that C's
+ * operators lack. The file being compiled chooses the set by defining SIMD_AVX2 or SIMD_AVX512. */
+#ifndef MATH_VECTOR_H
+#define MATH_VECTOR_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#else
+#include <arm_neon.h>
+#endif
+
+#if defined(SIMD_AVX512)
+enum { LANES = 16, REGISTERS = 32 };
+#define SIMD_NAME(module) module##_avx512
+#define SIMD_TARGET __attribute__((target("avx2,fma,avx512f,avx512dq,avx512vl,avx512bw")))
+#define EACH_LANE(f)                                                                               \
+    f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8), f(9), f(10), f(11), f(12), f(13), f(14), \
+        f(15)
+#define NATIVE(operation) _mm512_##operation##_ps
+#elif defined(SIMD_AVX2)
+enum { LANES = 8, REGISTERS = 16 };
+#define SIMD_NAME(module) module##_avx2
+#define SIMD_TARGET __attribute__((target("avx2,fma")))
+#define EACH_LANE(f) f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)
+#define NATIVE(operation) _mm256_##operation##_ps
+#else
+#define SIMD_NAME(module) module##_plain
+#define SIMD_TARGET
+#define EACH_LANE(f) f(0), f(1), f(2), f(3)
+#ifdef __x86_64__
+enum { LANES = 4, REGISTERS = 16 };
+#define NATIVE(operation) _mm_##operation##_ps
+#else
+enum { LANES = 4, REGISTERS = 32 };
+#define NATIVE(operation) v##operation##q_f32
+#endif
+#endif
+
+/* Every function that touches a vector is one of these. Constant arguments of an inlined one fix
+ * its loops' lengths, and once those are unrolled its arrays of vectors live in registers. */
+#define SIMD_FUNCTION static __attribute__((unused)) SIMD_TARGET
+#define SIMD_INLINE static inline __attribute__((always_inline, unused)) SIMD_TARGET
+#ifdef __clang__
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
+typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
+typedef int32_t ints __attribute__((vector_size(sizeof(floats)))); /* A comparison gives -1 or 0. */
+typedef uint32_t words __attribute__((vector_size(sizeof(floats))));
+
+SIMD_INLINE floats splat(float value) {
+    return value - (floats){0};
+}
+
+SIMD_INLINE ints lane_numbers(void) {
+#define NUMBER_OF(lane) lane
+    return (ints){EACH_LANE(NUMBER_OF)};
+}
+
+SIMD_INLINE floats choose(ints condition, floats yes, floats no) {
+    return (floats)((condition & (ints)yes) | (~condition & (ints)no));
+}
+
+SIMD_INLINE floats zero_unless(ints condition, floats value) {
+    return (floats)(condition & (ints)value);
+}
+
+/* These three keep a NaN in `value`. */
+SIMD_INLINE floats larger(floats bound, floats value) {
+    return NATIVE(max)(bound, value);
+}
+
+SIMD_INLINE floats smaller(floats bound, floats value) {
+    return NATIVE(min)(bound, value);
+}
+
+SIMD_INLINE floats clamp(floats value, float low, float high) {
+    return smaller(splat(high), larger(splat(low), value));
+}
+
+SIMD_INLINE floats square_root(floats value) {
+    return NATIVE(sqrt)(value);
+}
+
+/* The first `count` lanes, or all if it is larger; the rest are zero. No alignment is needed. */
+SIMD_INLINE floats load(const float *from, size_t count) {
+    floats value = {0};
+    if (__builtin_expect(count >= LANES, 1)) {
+        memcpy(&value, from, sizeof value);
+        return value;
+    }
+#if defined(SIMD_AVX512)
+    return _mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), from);
+#elif defined(SIMD_AVX2)
+    return _mm256_maskload_ps(from, (__m256i)(lane_numbers() < (int32_t)count));
+#else
+    return (floats){count > 0 ? from[0] : 0, count > 1 ? from[1] : 0, count > 2 ? from[2] : 0, 0};
+#endif
+}
+
+SIMD_INLINE void store(float *to, floats value, size_t count) {
+    if (__builtin_expect(count >= LANES, 1)) {
+        memcpy(to, &value, sizeof value);
+        return;
+    }
+#ifdef SIMD_AVX512
+    _mm512_mask_storeu_ps(to, (__mmask16)((1U << count) - 1), value);
+#else
+    /* In pieces of 4, 2 and 1: AVX2's masked store is microcoded on AMD's CPUs before Zen 4. */
+    float lanes[LANES];
+    memcpy(lanes, &value, sizeof value);
+    UNROLLED for (size_t piece = LANES / 2; piece; piece /= 2) {
+        size_t done = count & (LANES - 2 * piece);
+        if (count & piece)
+            memcpy(to + done, lanes + done, piece * sizeof(float));
+    }
+#endif
+}
+
+/* The initialiser of a vector from `count` values `stride` apart. Later lanes repeat the last. */
+#define GATHERED(lane) from[((lane) < count ? (lane) : count - 1) * stride]
+#define STRIDED(lane) from[(lane)*stride]
+
+SIMD_INLINE floats gather(const float *from, size_t stride, size_t count) {
+    if (count < LANES)
+        return count == 1 ? splat(*from) : (floats){EACH_LANE(GATHERED)};
+    return stride == 1 ? load(from, LANES) : (floats){EACH_LANE(STRIDED)};
+}
+
+SIMD_INLINE void scatter(float *to, size_t stride, floats value, size_t count) {
+    float lanes[LANES];
+    memcpy(lanes, &value, sizeof value);
+    for (size_t lane = 0; lane < LANES && lane < count; lane++)
+        to[lane * stride] = lanes[lane];
+}
+
+/* The even or odd lanes of `first`, then those of `second`. */
+SIMD_INLINE floats evens(floats first, floats second) {
+#define EVEN(lane) (2 * (lane))
+    return __builtin_shufflevector(first, second, EACH_LANE(EVEN));
+}
+
+SIMD_INLINE floats odds(floats first, floats second) {
+#define ODD(lane) (2 * (lane) + 1)
+    return __builtin_shufflevector(first, second, EACH_LANE(ODD));
+}
+
+/* The sum, or the largest, of the lanes, in every lane. */
+SIMD_INLINE floats sum_of_lanes(floats value) {
+    UNROLLED for (int left = LANES; left > 1; left /= 2) {
+        value = evens(value, value) + odds(value, value);
+    }
+    return value;
+}
+
+SIMD_INLINE floats largest_lane(floats value) {
+    UNROLLED for (int left = LANES; left > 1; left /= 2) {
+        value = larger(evens(value, value), odds(value, value));
+    }
+    return value;
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* This module's vector code, compiled once for each instruction set as math/dispatch.h tells. */
+#ifndef NN_DISPATCH_H
+#define NN_DISPATCH_H
+
+#include "math/dispatch.h"
+#include "nn/adam.h"
+#include "nn/distribution.h"
+#include "nn/gru.h"
+
+enum {
+    MOST_LANES = 16,
+    /* A choice among more than this is vectorised along each row; any other, across rows. */
+    NARROW_CHOICE = 32
+};
+
+typedef struct nn_table {
+    void (*gru_cell_forward)(const gru_step *step, float *outputs);
+    void (*gru_cell_backward)(const gru_step *step, float *carried, const float *output_gradients);
+    void (*adam)(const adam_step *step, float *parameters, float *first, float *second,
+                 const float *gradient, size_t count);
+    /* The two halves of a distribution. Each adds its share to the log probabilities. */
+    void (*choices_sample)(const distribution *self, int32_t *choices, float *log_probabilities,
+                           const uint64_t *streams);
+    void (*choices_evaluate)(const distribution *self, float *log_probabilities, float *entropies,
+                             const int32_t *choices);
+    void (*choices_backward)(const distribution *self, float *output_gradients,
+                             const float *log_probability_gradients, const float *entropy_gradients,
+                             const int32_t *choices);
+    void (*controls_sample)(const distribution *self, float *draws, const uint64_t *streams);
+    void (*controls_evaluate)(const distribution *self, float *log_probabilities,
+                              const float *draws);
+    void (*controls_backward)(const distribution *self, float *output_gradients,
+                              float *log_std_gradient, const float *log_probability_gradients,
+                              const float *draws);
+} nn_table;
+
+extern const nn_table nn_plain, nn_avx2, nn_avx512;
+
+/* `count`, rounded up to whole vectors of any instruction set. */
+static inline size_t whole_vectors(size_t count) {
+    return (count + MOST_LANES - 1) / MOST_LANES * MOST_LANES;
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* The table of one instruction set. */
+#include "nn/adam_simd.h"
+#include "nn/choices_simd.h"
+#include "nn/controls_simd.h"
+#include "nn/dispatch.h"
+#include "nn/gru_simd.h"
+
+const nn_table SIMD_NAME(nn) = {
+    .gru_cell_forward = gru_cell_forward,
+    .gru_cell_backward = gru_cell_backward,
+    .adam = adam_update,
+    .choices_sample = choices_sample,
+    .choices_evaluate = choices_evaluate,
+    .choices_backward = choices_backward,
+    .controls_sample = controls_sample,
+    .controls_evaluate = controls_evaluate,
+    .controls_backward = controls_backward,
+};
