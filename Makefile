@@ -95,6 +95,10 @@ $(BUILD)/libe2c.a: $(LIB_OBJECTS)
 	$(OBJCOPY) --localize-hidden $(BUILD)/obj/e2c.o
 	rm -f $@ && $(AR) rcs $@ $(BUILD)/obj/e2c.o
 
+$(BUILD)/exports.ok: $(BUILD)/libe2c.so $(BUILD)/libe2c.a $(HEADERS)
+	NM='$(NM)' sh lib/package/exports.sh $(BUILD)/libe2c.so $(BUILD)/libe2c.a
+	@touch $@
+
 $(BUILD)/e2c: $(CLI_OBJECTS) $(BUILD)/libe2c.so
 	$(LINK) $(CLI_OBJECTS) $(call link_shared) $(CLI_LIBS) -o $@
 

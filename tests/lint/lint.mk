@@ -1,5 +1,7 @@
-# make lint                  every check; works with -j, and repeats only what has changed
-# make lint FILES='a.c b.py' the checks of those files alone
+# make lint                    every check; works with -j, and repeats only what has changed
+# make lint FILES='a.c b.py'   the checks of those files alone
+#
+# A source file is checked with the flags that it is built with: see FLAGS_ in the Makefile.
 
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
@@ -7,33 +9,70 @@ RUFF ?= ruff
 MYPY ?= mypy
 
 LINT := $(BUILD)/lint
-LINTED := $(or $(FILES),$(shell find $(wildcard include lib examples tests docs) -type f) $(wildcard .ci/run))
-lint_stamps = $(patsubst %,$(LINT)/%.ok,$(filter $1,$(LINTED)))
-stamp = mkdir -p $(@D) && touch $@
+ALL_FILES := $(filter-out tests/abi/baseline/% tests/fixtures/%, \
+	$(shell find $(wildcard .ci include lib examples tests docs) -type f))
+lint_stamps = $(patsubst %,$(LINT)/%.ok,$(filter $1,$(or $(FILES),$(ALL_FILES))))
+begin_lint = @echo lint $< && mkdir -p $(@D)
 
-.PHONY: lint
-lint: $(call lint_stamps,%.c %.h %.py %.sh .ci/run)
+FLAGS_tests/install = -Iinclude -Wall -Wextra
 
-$(LINT)/%.c.ok: %.c .clang-format .clang-tidy | need-libraries need-check
-	@echo lint $< && mkdir -p $(@D)
-	@$(CLANG_FORMAT) --dry-run -Werror $<
-	@$(CC) $(call flags,$<) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
-	@$(CLANG_TIDY) --quiet $< -- $(call flags,$<) -fno-caret-diagnostics
-	@$(stamp)
+.PHONY: lint lint-docs need-linters
+lint: $(call lint_stamps,%.c %.cpp %.h %.hpp %.py %.sh .ci/run docs/%.1) $(if $(FILES),,lint-docs)
 
-$(LINT)/%.h.ok: %.h .clang-format
-	@$(CLANG_FORMAT) --dry-run -Werror $<
-	@$(stamp)
+need-linters: need-libraries need-check
+	@: $(call require_program,$(CLANG_FORMAT),clang-format)
+	@: $(call require_program,$(CLANG_TIDY),clang-tidy)
 
-$(LINT)/%.py.ok: %.py .ruff.toml .mypy.ini
-	@echo lint $<
-	@$(RUFF) check --quiet $< && $(RUFF) format --quiet --diff $<
-	@$(if $(filter tests/%,$<),,$(MYPY) --no-error-summary --cache-dir $(LINT)/$<.mypy $<)
-	@$(stamp)
+define check_form
+$(begin_lint)
+@$(CLANG_FORMAT) --dry-run -Werror $<
+@awk -f tests/lint/structure.awk $<
+endef
+
+# $(call check_code,COMPILER): its warnings, and those of Clang with clang-tidy's checks.
+define check_code
+@$1 $(call flags,$<) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
+@$(CLANG_TIDY) --quiet $< -- $(call flags,$<) -fno-caret-diagnostics
+endef
+
+# $(call check_alone,COMPILERS,FLAGS): a public header compiles with nothing before it.
+check_alone = @for compiler in $1; do echo 'int client;' | $$compiler $2 -Iinclude -include $< \
+	-pedantic -Wall -Wextra -Wshadow -Wconversion -Werror -fsyntax-only - || exit; done
+
+$(call lint_stamps,%.c): $(LINT)/%.ok: % .clang-format .clang-tidy | need-linters
+	$(check_form)
+	$(call check_code,$(CC))
+	@touch $@
+
+$(call lint_stamps,%.cpp): $(LINT)/%.ok: % .clang-format .clang-tidy | need-linters
+	$(check_form)
+	$(call check_code,$(CXX))
+	@touch $@
+
+$(call lint_stamps,%.h %.hpp): $(LINT)/%.ok: % .clang-format $(HEADERS) | need-linters
+	$(check_form)
+	$(if $(filter include/%.h,$<),$(call check_alone,gcc clang,-x c -std=c99))
+	$(if $(filter include/%,$<),$(call check_alone,g++ clang++,-x c++ -std=c++11))
+	@touch $@
+
+$(call lint_stamps,%.py): $(LINT)/%.ok: % .ruff.toml .mypy.ini
+	$(begin_lint)
+	@$(RUFF) check --quiet --no-cache $< && $(RUFF) format --quiet --no-cache --diff $<
+	@$(if $(filter tests/%,$<),,$(MYPY) --no-error-summary --cache-dir $(@:.ok=.cache) $<)
+	@touch $@
 
 $(call lint_stamps,%.sh .ci/run): $(LINT)/%.ok: %
-	@echo lint $<
+	$(begin_lint)
 	@shellcheck --external-sources $<
-	@$(stamp)
+	@touch $@
+
+$(call lint_stamps,docs/%.1): $(LINT)/%.ok: %
+	$(begin_lint)
+	@groff -man -t -ww -z $< >$@ 2>&1; ! grep . $@
+
+lint-docs: $(BUILD)/libe2c.so
+	@mkdir -p $(LINT) && $(generate_docs) $(LINT)
+	@diff -u docs/options.md $(LINT)/options.md && diff -u docs/api.md $(LINT)/api.md || \
+		{ echo 'The generated pages are out of date: run make docs'; exit 1; }
 
 -include $(wildcard $(addprefix $(LINT)/,*/*.d */*/*.d */*/*/*.d))

@@ -1,4 +1,4 @@
-# Reads the sources of lib/ and examples/, and fails on an include that points the wrong way.
+# Fails on an include that points the wrong way between layers, and on a file that is too long.
 BEGIN {
     level["core"] = 1
     level["math"] = 2
@@ -12,7 +12,9 @@ function refuse(why) {
     failed = 1
 }
 
-/^ *# *include / {
+FNR == 501 { refuse("more than 500 lines") }
+
+/^ *# *include / && FILENAME !~ /^tests/ {
     split(FILENAME, path, "/")
     own = path[2]
     internal = path[1] == "lib" && own in level
