@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_TEST_EPISODES = 1000 };
-
 /* How many doubles a struct of nothing else holds. */
 #define DOUBLES_IN(type) (sizeof(type) / sizeof(double))
 
@@ -50,7 +48,7 @@ static ledger *ledgers_of(const e2c_constraints *self, uint32_t instance) {
 
 static uint32_t planned_test_episodes(const e2c_constraints *self) {
     int64_t episodes = self->options.episodes;
-    return episodes == AUTO ? DEFAULT_TEST_EPISODES : (uint32_t)episodes;
+    return episodes == AUTO ? USUAL_TEST_EPISODES : (uint32_t)episodes;
 }
 
 static void take_aim(e2c_constraints *self, uint32_t index, uint32_t test_episodes) {

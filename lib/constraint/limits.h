@@ -8,6 +8,9 @@
 #include <e2c/constraint.h>
 #include <math.h>
 
+/* The size of a test when nothing says otherwise. */
+enum { USUAL_TEST_EPISODES = 1000 };
+
 typedef struct limit {
     e2c_limit stated;
     const char *key; /* The NAME of its keys, which is `stated.name` without any [agent]. */

@@ -46,6 +46,14 @@ typedef struct team {
     uint32_t cost_size;
 } team;
 
+/* One cost's sum over agents, from a frame's costs. */
+static inline double team_cost_sum(const team_cost *cost, const float *costs) {
+    double sum = 0;
+    for (uint32_t i = 0; i < cost->size; i++)
+        sum += costs[cost->offset + i];
+    return sum;
+}
+
 e2c_status team_init(team *self, arena *memory, const e2c_team *description);
 
 /* Fails, naming the expected and the found, unless a policy made for `trained` can act for

@@ -87,6 +87,14 @@ static inline bool env_episode_over(const e2c_frame *frame) {
     return *frame->terminated || *frame->truncated;
 }
 
+/* A step's reward for the team: the mean, if each agent has its own. */
+static inline double env_team_reward(const e2c_env *env, const e2c_frame *frame) {
+    double sum = 0;
+    for (uint32_t i = 0; i < env->reward_count; i++)
+        sum += frame->rewards[i];
+    return sum / env->reward_count;
+}
+
 /* Withdraws every request, and with them the driver's claim on the episodes. */
 void env_take_over(e2c_env *env);
 

@@ -1,0 +1,140 @@
+#include "policy/critic.h"
+
+#include "core/error.h"
+#include "core/random.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* An agent enters a critic as its observation and a flag that is 1 while it is inactive. */
+static size_t summary_size(const critics *self) {
+    size_t size = self->context.size;
+    for (uint32_t g = 0; g < self->agents->group_count; g++)
+        size += self->agents->groups[g].observation_size + 1;
+    return size;
+}
+
+static critic describe(const critics *self, uint32_t index) {
+    const team *agents = self->agents;
+    if (self->joint)
+        return (critic){.agent_count = agents->agent_count,
+                        .rows = 1,
+                        .input_size = (uint32_t)agents->size.observations + agents->agent_count +
+                                      self->context.size};
+    const team_group *group = &agents->groups[index];
+    return (critic){.first_agent = group->first_agent,
+                    .agent_count = group->agent_count,
+                    .rows = group->agent_count,
+                    .input_size = group->observation_size + 1 + (uint32_t)summary_size(self)};
+}
+
+e2c_status critics_init(critics *self, arena *memory, const kernels *math, const team *agents,
+                        const settings *keys, uint32_t head_count, uint32_t context_size) {
+    net_layers layers;
+    TRY(net_layers_parse(&layers, keys->critic_layers, "critic.layers"));
+    self->agents = agents;
+    self->joint = keys->critic_input == CRITIC_JOINT;
+    self->count = self->joint ? 1 : agents->group_count;
+    self->head_count = head_count;
+    normaliser_init(&self->context, memory, math, context_size);
+    ALLOCATE(memory, self->at, self->count);
+    if (!ALLOCATE(memory, self->scales, head_count))
+        return memory->status;
+    for (uint32_t head = 0; head < head_count; head++)
+        self->scales[head].deviation = 1;
+    for (uint32_t i = 0; i < self->count; i++) {
+        critic *one = &self->at[i];
+        *one = describe(self, i);
+        one->net = net_create(memory, math, &layers, one->input_size,
+                              one->agent_count / one->rows * head_count, 0);
+        TRY(memory->status);
+        /* Values start at exactly 0, which means the same in any units. */
+        net_initialise(one->net,
+                       random_branch(random_branch((uint64_t)keys->seed, SEED_CRITICS), i), 0);
+    }
+    return E2C_OK;
+}
+
+static void compose_joint(const critics *self, float *row, const float *view, const uint8_t *active,
+                          const float *context) {
+    const team *agents = self->agents;
+    memcpy(row, view, agents->size.observations * sizeof *row);
+    row += agents->size.observations;
+    for (uint32_t i = 0; i < agents->agent_count; i++)
+        *row++ = (float)!active[i];
+    normaliser_apply(&self->context, row, self->context.size, context, 1);
+}
+
+/* Each group's mean agent, and the context. */
+static void summarise(const critics *self, float *restrict summary, const float *restrict view,
+                      const uint8_t *active, const float *context) {
+    for (uint32_t g = 0; g < self->agents->group_count; g++) {
+        const team_group *group = &self->agents->groups[g];
+        size_t size = group->observation_size;
+        float share = 1.0f / (float)group->agent_count;
+        memset(summary, 0, (size + 1) * sizeof *summary);
+        for (uint32_t i = 0; i < group->agent_count; i++, view += size) {
+            for (size_t j = 0; j < size; j++)
+                summary[j] += share * view[j];
+            summary[size] += *active++ ? 0 : share;
+        }
+        summary += size + 1;
+    }
+    normaliser_apply(&self->context, summary, self->context.size, context, 1);
+}
+
+void critics_compose(const critics *self, float *const *inputs, size_t slot, const float *view,
+                     const uint8_t *active, const float *context) {
+    float *first_row = inputs[0] + slot * self->at[0].rows * self->at[0].input_size;
+    if (self->joint) {
+        compose_joint(self, first_row, view, active, context);
+        return;
+    }
+    /* Every row starts with the summary, so the first row's serves as the source. */
+    size_t shared = summary_size(self);
+    summarise(self, first_row, view, active, context);
+    for (uint32_t c = 0; c < self->count; c++) {
+        const critic *one = &self->at[c];
+        size_t own = one->input_size - shared - 1;
+        float *row = inputs[c] + slot * one->rows * one->input_size;
+        for (uint32_t i = 0; i < one->rows; i++, row += one->input_size, view += own) {
+            if (row != first_row)
+                memcpy(row, first_row, shared * sizeof *row);
+            memcpy(row + shared, view, own * sizeof *row);
+            row[shared + own] = (float)!*active++;
+        }
+    }
+}
+
+void critics_read_values(const critics *self, const critic *one, float *values,
+                         const float *outputs, uint32_t instances) {
+    size_t heads = self->head_count;
+    for (size_t i = 0; i < instances; i++) {
+        float *value = values + (i * self->agents->agent_count + one->first_agent) * heads;
+        for (uint32_t agent = 0; agent < one->agent_count; agent++)
+            for (size_t head = 0; head < heads; head++)
+                *value++ = *outputs++ * self->scales[head].deviation + self->scales[head].mean;
+    }
+}
+
+void critics_pop_art(critics *self, uint32_t head, value_scale scale) {
+    value_scale old = self->scales[head];
+    self->scales[head] = scale;
+    for (uint32_t c = 0; c < self->count; c++) {
+        const critic *one = &self->at[c];
+        for (uint32_t agent = 0; agent < one->agent_count / one->rows; agent++)
+            net_rescale_output(one->net, agent * self->head_count + head,
+                               old.deviation / scale.deviation,
+                               (old.mean - scale.mean) / scale.deviation);
+    }
+}
+
+void critics_exchange(archive *file, critics *self) {
+    normaliser_exchange(file, &self->context, "critics.context");
+    archive_tensor(file, TENSOR_F32, self->scales, self->head_count, 2, "critics.scales");
+    for (uint32_t i = 0; i < self->count; i++) {
+        char prefix[32];
+        snprintf(prefix, sizeof prefix, "critics.%u", i);
+        net_exchange(file, self->at[i].net, net_parameters(self->at[i].net), prefix);
+    }
+}

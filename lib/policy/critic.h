@@ -1,0 +1,50 @@
+/* The centralised critics. They give each agent one value for each head: the task's reward, the
+ * entropy reward, and each limit's signal. */
+#ifndef POLICY_CRITIC_H
+#define POLICY_CRITIC_H
+
+#include "core/config.h"
+#include "core/team.h"
+#include "nn/net.h"
+#include "policy/normaliser.h"
+
+/* One network. A pooled critic serves a group, with a row for each agent; the joint critic serves
+ * the team in one row. Either way an instance's outputs are [its agents][heads]. */
+typedef struct critic {
+    net *net;
+    uint32_t first_agent, agent_count;
+    uint32_t rows, input_size;
+} critic;
+
+/* A value is the network's output × deviation + mean. */
+typedef struct value_scale {
+    float mean, deviation;
+} value_scale;
+
+typedef struct critics {
+    const team *agents;
+    bool joint;
+    uint32_t count, head_count;
+    critic *at;
+    normaliser context;  /* Of what only critics see: the state, the time and budgets spent. */
+    value_scale *scales; /* [heads] */
+} critics;
+
+e2c_status critics_init(critics *self, arena *memory, const kernels *math, const team *agents,
+                        const settings *keys, uint32_t head_count, uint32_t context_size);
+
+/* Writes each critic's rows for one instance to `inputs[critic]`, at `slot`. `view` holds the
+ * normalised observations by agent, and `context` is raw. */
+void critics_compose(const critics *self, float *const *inputs, size_t slot, const float *view,
+                     const uint8_t *active, const float *context);
+
+/* Copies one critic's outputs for some instances into `values`, [instances][agents][heads]. */
+void critics_read_values(const critics *self, const critic *one, float *values,
+                         const float *outputs, uint32_t instances);
+
+/* PopArt (van Hasselt et al., 2016): changes a head's scale and keeps its values as they are. */
+void critics_pop_art(critics *self, uint32_t head, value_scale scale);
+
+void critics_exchange(archive *file, critics *self);
+
+#endif

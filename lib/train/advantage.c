@@ -1,0 +1,223 @@
+#include "train/advantage.h"
+
+#include "core/error.h"
+#include "core/ranks.h"
+#include "train/equations.h"
+
+#include <string.h>
+
+#define HISTORY_RATE 0.1
+
+/* A signal that has died away leaves only noise, which must not be scaled back up. */
+#define LEAST_SHARE_OF_WIDEST 1e-2
+
+/* A lane's sums: these for each head, then each agent's active steps. Advantages count where the
+ * agent was active. Targets count everywhere, because a team's outcome goes on without it. */
+enum { SUM_ADVANTAGE, SUM_ADVANTAGE_SQUARE, SUM_TARGET, SUM_TARGET_SQUARE, SUM_LARGEST, SUM_KINDS };
+
+static size_t sums_size(const advantages *self) {
+    const critics *judges = self->experience->judges;
+    return (size_t)judges->head_count * SUM_KINDS + judges->agents->agent_count;
+}
+
+e2c_status advantages_init(advantages *self, arena *memory, rollout *experience) {
+    const driver *stage = experience->stage;
+    size_t agents = stage->env->team.agent_count, heads = experience->plan->head_count;
+    size_t rows = (size_t)stage->env->instance_count * experience->plan->rollout * agents;
+    self->experience = experience;
+    ALLOCATE(memory, self->raw, times(rows, heads));
+    ALLOCATE(memory, self->targets, times(rows, heads));
+    ALLOCATE(memory, self->goals, rows);
+    ALLOCATE(memory, self->histories, heads);
+    ALLOCATE(memory, self->summaries, heads);
+    ALLOCATE(memory, self->weights, agents * heads);
+    if (!ALLOCATE(memory, self->sums, stage->lane_count + 1))
+        return memory->status;
+    for (uint32_t i = 0; i <= stage->lane_count; i++)
+        ALLOCATE(memory, self->sums[i], sums_size(self));
+    TRY(memory->status);
+    self->active_steps = self->sums[stage->lane_count] + heads * SUM_KINDS;
+    return E2C_OK;
+}
+
+static void estimate_head(advantages *self, const lane *part, uint32_t head, double *sums) {
+    const rollout *seen = self->experience;
+    const plan *run = seen->plan;
+    size_t agents = seen->judges->agents->agent_count, heads = run->head_count;
+    float gamma = head_gamma(run, head);
+    float lambda = (float)(head < run->first_limit_head ? run->keys.gae : run->keys.cost_gae);
+    const float *next_values = seen->last_values + part->first * agents * heads + head;
+    const float *next_advantages = NULL;
+    double advantage_sum = 0, advantage_square = 0, target_sum = 0, target_square = 0, largest = 0;
+
+    for (uint32_t step = run->rollout; step-- > 0;) {
+        size_t slot = rollout_slot(seen, part, step), first = slot * agents * heads + head;
+        const float *signals = seen->signals + first, *values = seen->values + first;
+        const uint8_t *active = seen->active + slot * agents;
+        float *raw = self->raw + first;
+        for (size_t i = 0, at = 0; i < part->count; i++) {
+            float onward = seen->ended[slot + i] ? 0 : gamma;
+            for (size_t a = 0; a < agents; a++, at += heads) {
+                raw[at] = generalised_advantage(signals[at], values[at], next_values[at],
+                                                next_advantages ? next_advantages[at] : 0, onward,
+                                                lambda);
+                double counted = *active++ ? raw[at] : 0, target = raw[at] + values[at];
+                advantage_sum += counted;
+                advantage_square += counted * counted;
+                target_sum += target;
+                target_square += target * target;
+                largest = fabs(counted) > largest ? fabs(counted) : largest;
+            }
+        }
+        next_values = values;
+        next_advantages = raw;
+    }
+    memcpy(sums, (double[]){advantage_sum, advantage_square, target_sum, target_square, largest},
+           SUM_KINDS * sizeof *sums);
+}
+
+static e2c_status estimate_lane(void *context, uint32_t index, uint32_t worker) {
+    (void)worker;
+    advantages *self = context;
+    const rollout *seen = self->experience;
+    const lane *part = &seen->stage->lanes[index];
+    size_t agents = seen->judges->agents->agent_count, heads = seen->plan->head_count;
+    for (uint32_t head = 0; head < heads; head++)
+        estimate_head(self, part, head, self->sums[index] + (size_t)head * SUM_KINDS);
+
+    const uint8_t *active = seen->active + rollout_slot(seen, part, 0) * agents;
+    for (size_t a = 0; a < agents; a++) {
+        uint32_t steps = 0;
+        for (size_t slot = 0; slot < (size_t)part->count * seen->plan->rollout; slot++)
+            steps += active[slot * agents + a];
+        self->sums[index][heads * SUM_KINDS + a] = steps;
+    }
+    return E2C_OK;
+}
+
+/* Ranks can only sum, so each reports the largest advantage of its own. */
+static e2c_status total_sums(advantages *self, const e2c_hooks *hooks) {
+    uint32_t lanes = self->experience->stage->lane_count;
+    double *total = self->sums[lanes];
+    size_t size = sums_size(self);
+    memset(total, 0, size * sizeof *total);
+    for (uint32_t i = 0; i < lanes; i++)
+        for (size_t j = 0; j < size; j++)
+            total[j] += self->sums[i][j];
+    for (size_t head = 0; head < self->experience->plan->head_count; head++) {
+        double largest = 0;
+        for (uint32_t i = 0; i < lanes; i++)
+            largest = fmax(largest, self->sums[i][head * SUM_KINDS + SUM_LARGEST]);
+        self->summaries[head].largest_advantage = largest;
+    }
+    return ranks_sum(hooks, total, size);
+}
+
+static void follow(double *average, double value) {
+    *average += HISTORY_RATE * (value - *average);
+}
+
+static double floored_deviation(double variance, double *widest) {
+    double deviation = sqrt(fmax(variance, 0));
+    *widest = fmax(*widest, deviation);
+    return fmax(deviation, LEAST_SHARE_OF_WIDEST * *widest);
+}
+
+/* Updates a head's scales, so that nothing after this depends on the user's units. */
+static e2c_status rescale_head(advantages *self, uint32_t head, double active, double rows) {
+    const double *sums = self->sums[self->experience->stage->lane_count] + (size_t)head * SUM_KINDS;
+    if (!isfinite(sums[SUM_TARGET_SQUARE]))
+        return FAIL(E2C_ERROR_NUMERIC, "the sums of rewards or costs overflow: use smaller units");
+    head_summary *summary = &self->summaries[head];
+    double mean = sums[SUM_TARGET] / rows, square = sums[SUM_TARGET_SQUARE] / rows;
+    summary->advantage_mean = sums[SUM_ADVANTAGE] / active;
+    double variance = sums[SUM_ADVANTAGE_SQUARE] / active - pow(summary->advantage_mean, 2);
+    summary->value_mean = mean - summary->advantage_mean;
+    summary->explained_variance = square > mean * mean ? 1 - variance / (square - mean * mean) : NAN;
+    if (square == 0)
+        return E2C_OK;
+
+    head_history *history = &self->histories[head];
+    follow(&history->weight, 1);
+    follow(&history->target_mean, mean);
+    follow(&history->target_square, square);
+    follow(&history->advantage_variance, variance);
+    mean = history->target_mean / history->weight;
+    square = history->target_square / history->weight;
+    /* Float rounding is all the spread that equal targets have. */
+    double rounding = 1e-8 * square;
+    summary->advantage_deviation = floored_deviation(
+        history->advantage_variance / history->weight + rounding, &history->widest_advantage);
+    double deviation = floored_deviation(square - mean * mean + 1e4 * rounding, &history->widest_target);
+    critics_pop_art(self->experience->judges, head, (value_scale){(float)mean, (float)deviation});
+    return E2C_OK;
+}
+
+static void weigh_heads(advantages *self, uint32_t agent) {
+    const rollout *seen = self->experience;
+    const plan *run = seen->plan;
+    float *weights = self->weights + (size_t)agent * run->head_count;
+    weights[run->first_limit_head - 1] = seen->entropy_weight;
+    weights[HEAD_TASK] = 1;
+    for (uint32_t head = run->first_limit_head; head < run->head_count; head++)
+        weights[head] = -(float)e2c_constraints_multiplier(seen->constraints,
+                                                           head - run->first_limit_head, agent);
+    lagrangian_weights(weights, run->head_count);
+    for (uint32_t head = 0; head < run->head_count; head++) {
+        double deviation = self->summaries[head].advantage_deviation;
+        weights[head] = deviation > 0 ? (float)(weights[head] / deviation) : 0;
+    }
+}
+
+static e2c_status set_goals(void *context, uint32_t index, uint32_t worker) {
+    (void)worker;
+    advantages *self = context;
+    const rollout *seen = self->experience;
+    const plan *run = seen->plan;
+    const lane *part = &seen->stage->lanes[index];
+    size_t agents = seen->judges->agents->agent_count, heads = run->head_count;
+    size_t first = rollout_slot(seen, part, 0) * agents;
+    size_t end = rollout_slot(seen, part, run->rollout) * agents;
+
+    for (size_t row = first; row < end; row++)
+        self->goals[row] = (goal){.weight = seen->active[row]};
+    for (size_t head = 0; head < heads; head++) {
+        value_scale scale = seen->judges->scales[head];
+        float mean = (float)self->summaries[head].advantage_mean, shrink = 1 / scale.deviation;
+        bool clipped = head < run->first_limit_head || run->keys.cost_clipped;
+        for (size_t row = first; row < end;) {
+            for (size_t a = 0; a < agents; a++, row++) {
+                size_t at = row * heads + head;
+                goal *own = &self->goals[row];
+                *(clipped ? &own->advantage : &own->unclipped) +=
+                    own->weight * self->weights[a * heads + head] * (self->raw[at] - mean);
+                self->targets[at] = (self->raw[at] + seen->values[at] - scale.mean) * shrink;
+            }
+        }
+    }
+    return E2C_OK;
+}
+
+e2c_status advantages_compute(advantages *self, const e2c_hooks *hooks) {
+    const driver *stage = self->experience->stage;
+    const plan *run = self->experience->plan;
+    uint32_t agents = stage->env->team.agent_count;
+    TRY(pool_run(stage->pool, stage->lane_count, estimate_lane, self));
+    TRY(total_sums(self, hooks));
+
+    double active = 0;
+    for (uint32_t a = 0; a < agents; a++)
+        active += self->active_steps[a];
+    for (uint32_t head = 0; head < run->head_count; head++) {
+        self->summaries[head].advantage_deviation = 0;
+        TRY(rescale_head(self, head, fmax(active, 1), (double)run->batch * agents));
+    }
+    for (uint32_t a = 0; a < agents; a++)
+        weigh_heads(self, a);
+    return pool_run(stage->pool, stage->lane_count, set_goals, self);
+}
+
+void advantages_exchange(archive *file, advantages *self) {
+    archive_tensor(file, TENSOR_F64, self->histories, self->experience->plan->head_count,
+                   sizeof(head_history) / sizeof(double), "advantages.histories");
+}

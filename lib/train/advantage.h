@@ -1,0 +1,46 @@
+/* From a rollout's signals and values to what the actors and the critics should learn. */
+#ifndef TRAIN_ADVANTAGE_H
+#define TRAIN_ADVANTAGE_H
+
+#include "train/rollout.h"
+
+/* What one agent's step asks of its actor. All zero for an inactive agent. */
+typedef struct goal {
+    float advantage;
+    float unclipped; /* The cost term, if it stays outside the clip. */
+    float weight;    /* 1 for an active agent. */
+} goal;
+
+/* Moving averages over iterations, for one head. */
+typedef struct head_history {
+    double weight; /* The sum of the averages' weights, which corrects their start from 0. */
+    double target_mean, target_square, advantage_variance;
+    double widest_target, widest_advantage; /* The largest deviations so far. */
+} head_history;
+
+/* One rollout's figures for one head, in the user's units. */
+typedef struct head_summary {
+    double advantage_mean, advantage_deviation, largest_advantage;
+    double value_mean, explained_variance;
+} head_summary;
+
+typedef struct advantages {
+    rollout *experience;
+    float *raw;     /* [slots][agents][heads] */
+    float *targets; /* [slots][agents][heads] In the units of the critics' outputs. */
+    goal *goals;    /* [slots][agents] */
+    head_history *histories;
+    head_summary *summaries;
+    double *active_steps; /* [agents] In this rollout, over all ranks. */
+    float *weights;       /* [agents][heads] Of each centred advantage in the Lagrangian. */
+    double **sums;        /* [lanes + 1] The last is their total. */
+} advantages;
+
+e2c_status advantages_init(advantages *self, arena *memory, rollout *experience);
+
+/* Fills every array, and rescales the critics' heads to the new targets. */
+e2c_status advantages_compute(advantages *self, const e2c_hooks *hooks);
+
+void advantages_exchange(archive *file, advantages *self);
+
+#endif

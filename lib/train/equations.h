@@ -1,0 +1,58 @@
+/* The equations of E2C, one sample at a time. The files that apply them hold no mathematics. */
+#ifndef TRAIN_EQUATIONS_H
+#define TRAIN_EQUATIONS_H
+
+#include <math.h>
+
+/* Generalised advantage estimation (Schulman et al., 2016), from the following step back.
+ * `gamma` is 0 where the episode ended. With `lambda` 0 it is Eq. 2 of the 2024 paper. */
+static inline float generalised_advantage(float reward, float value, float next_value,
+                                          float next_advantage, float gamma, float lambda) {
+    return reward + gamma * next_value - value + gamma * lambda * next_advantage;
+}
+
+/* The weights of the Lagrangian, Eq. 3 of the 2025 paper, on standardised advantages:
+ * (A_task + β A_entropy - Σ λ A_cost) / sqrt(1 + β² + Σ λ²).
+ * On entry `weights` holds 1, β and each -λ. The divisor keeps the sum's scale as λ grows. */
+static inline void lagrangian_weights(float *weights, unsigned count) {
+    float squares = 0;
+    for (unsigned i = 0; i < count; i++)
+        squares += weights[i] * weights[i];
+    for (unsigned i = 0; i < count; i++)
+        weights[i] /= sqrtf(squares);
+}
+
+/* A term of an objective, and its derivative. */
+typedef struct term {
+    float value, slope;
+} term;
+
+/* Eq. 4 of the 2025 paper: min(q A, clip(q) A) + q C, for a probability ratio q. C is the cost
+ * term where it stays outside the clip, and otherwise 0. The slope is in log q. */
+static inline term clipped_objective(float ratio, float advantage, float unclipped, float clip) {
+    float high = 1 + clip, low = 1 - clip;
+    float bounded = ratio > high ? high : ratio;
+    bounded = bounded < low ? low : bounded;
+    float moving = ratio * advantage, held = bounded * advantage, cost = ratio * unclipped;
+    return (term){(moving <= held ? moving : held) + cost, (moving <= held ? moving : 0) + cost};
+}
+
+static inline term value_loss(float value, float target) {
+    return (term){0.5f * (value - target) * (value - target), value - target};
+}
+
+/* Lemma 1 of the 2025 paper, for one sample of the old policy: its part of the cost advantage
+ * that the new policy expects. The old policy expects 0, and subtracting that removes noise. */
+static inline double surrogate_cost(double ratio, double cost_advantage) {
+    return (ratio - 1) * cost_advantage;
+}
+
+/* Lemma 2 of the 2025 paper: the most that the discounted cost can have risen. `summed_kl` is the
+ * sum over agents of their largest KL divergence in any state. */
+static inline double lemma2_bound(double surrogate, double largest_advantage, double gamma,
+                                  double summed_kl) {
+    double nu = 4 * gamma * largest_advantage / ((1 - gamma) * (1 - gamma));
+    return surrogate + nu * summed_kl;
+}
+
+#endif

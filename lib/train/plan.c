@@ -1,0 +1,120 @@
+#include "train/plan.h"
+
+#include "core/error.h"
+#include "eval/verdict.h"
+#include "nn/net.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+enum {
+    WANTED_ITERATIONS = 600,
+    SMALLEST_BATCH = 512,
+    LARGEST_BATCH = 8192,
+    SHORTEST_ROLLOUT = 8,
+    LONGEST_CHUNK = 128,
+    MOST_TEST_EPISODES = 20000,
+    FEWEST_VALIDATION_EPISODES = 32
+};
+
+/* Shares of the step budget. */
+#define TEST_SHARE 0.02
+#define VALIDATION_SHARE 0.04
+#define VALIDATION_PERIOD 0.3
+
+/* Enough iterations for the multipliers to settle, and whole episodes where they fit. */
+static uint32_t choose_rollout(const settings *keys, uint64_t instances, uint32_t episode) {
+    if (keys->rollout != AUTO)
+        return (uint32_t)keys->rollout;
+    uint64_t batch = (uint64_t)keys->steps / WANTED_ITERATIONS;
+    batch = MIN(MAX(batch, SMALLEST_BATCH), LARGEST_BATCH);
+    uint32_t steps = (uint32_t)MAX(batch / instances, SHORTEST_ROLLOUT);
+    if (episode && episode < 2 * steps)
+        return (steps + episode / 2) / episode * episode;
+    return steps;
+}
+
+/* The whole rollout, unless that is very long or leaves too few sequences for the minibatches. */
+static uint32_t choose_chunk(const plan *self, uint32_t instances) {
+    if (self->keys.chunk != AUTO)
+        return (uint32_t)MIN(self->keys.chunk, self->rollout);
+    uint32_t pieces = MAX(howmany(self->rollout, LONGEST_CHUNK),
+                          howmany((uint32_t)self->keys.minibatches, instances));
+    return howmany(self->rollout, pieces);
+}
+
+static e2c_status find_gru(bool *found, const char *text, const char *key) {
+    net_layers layers;
+    TRY(net_layers_parse(&layers, text, key));
+    for (uint32_t i = 0; i < layers.count; i++)
+        *found |= layers.at[i].kind == LAYER_GRU;
+    return E2C_OK;
+}
+
+e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env,
+                     const limits *rules) {
+    self->keys = config_settings(config);
+    const settings *keys = &self->keys;
+    bool recurrent = false;
+    TRY(find_gru(&recurrent, keys->actor_layers, "actor.layers"));
+    TRY(find_gru(&recurrent, keys->critic_layers, "critic.layers"));
+
+    uint64_t all_instances = (uint64_t)env->instance_count * config_hooks(config).rank_count;
+    self->rollout = choose_rollout(keys, all_instances, env->spec.max_steps);
+    self->batch = all_instances * self->rollout;
+    if (times(self->batch, env->team.agent_count) > INT32_MAX)
+        return FAIL(E2C_ERROR_ARGUMENT, "envs × rollout × agents may be at most %d", INT32_MAX);
+    self->iterations = howmany((uint64_t)keys->steps, self->batch);
+    self->chunk = recurrent ? choose_chunk(self, env->instance_count) : 1;
+    self->chunk_count = howmany(self->rollout, self->chunk);
+    self->minibatches = MIN((uint32_t)keys->minibatches, self->chunk_count * env->instance_count);
+
+    self->explores = keys->method >= METHOD_E2C && keys->entropy_weight > 0;
+    self->constrained = keys->method != METHOD_MAPPO && rules->count > 0;
+    self->first_limit_head = 1 + (self->explores && keys->entropy_mix == MIX_ADVANTAGE);
+    self->head_count = self->first_limit_head + (self->constrained ? rules->count : 0);
+    self->most_test_episodes = plan_test_episodes(self, 1);
+    return E2C_OK;
+}
+
+schedule plan_schedule(const plan *self, uint64_t iteration) {
+    const settings *keys = &self->keys;
+    double progress = (double)iteration / (double)self->iterations;
+    double fade = keys->entropy_until > 0 ? fmax(0, 1 - progress / keys->entropy_until) : 1;
+    double log_std = log(keys->actor_deviation + progress * (keys->actor_final_deviation - keys->actor_deviation));
+    return (schedule){
+        .progress = progress,
+        .learning_rate = (float)(keys->learning_rate * (1 - progress)),
+        .entropy_weight = self->explores ? (float)(keys->entropy_weight * fade) : 0,
+        .choice_bonus = (float)(keys->actor_bonus * (1 - progress)),
+        .least_log_std = (float)log_std,
+        .most_log_std = (float)log_std,
+    };
+}
+
+/* How many episodes a share of the step budget pays for; 0 if their length is unknown. */
+static double affordable(const plan *self, double share, double episode_length) {
+    return isnan(episode_length) ? 0 : share * (double)self->keys.steps / episode_length;
+}
+
+/* More episodes narrow the bound, which lets training aim closer to the limit. */
+uint32_t plan_test_episodes(const plan *self, double episode_length) {
+    if (self->keys.episodes != AUTO)
+        return (uint32_t)self->keys.episodes;
+    double episodes = affordable(self, TEST_SHARE, episode_length);
+    return (uint32_t)fmin(fmax(episodes, USUAL_TEST_EPISODES), MOST_TEST_EPISODES);
+}
+
+uint32_t plan_validation_episodes(const plan *self, double episode_length) {
+    double episodes = affordable(self, VALIDATION_SHARE, episode_length);
+    return (uint32_t)fmin(fmax(episodes, FEWEST_VALIDATION_EPISODES),
+                          plan_test_episodes(self, episode_length));
+}
+
+bool plan_validates(const plan *self, uint64_t iterations) {
+    uint64_t count = (uint64_t)self->keys.validations, left = self->iterations - iterations;
+    if (!self->constrained || count == 0)
+        return false;
+    uint64_t gap = (uint64_t)fmax(1, VALIDATION_PERIOD * (double)self->iterations / (double)count);
+    return left % gap == 0 && left / gap < count;
+}

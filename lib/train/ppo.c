@@ -1,0 +1,125 @@
+#include "train/ppo.h"
+
+#include "train/equations.h"
+
+#include <string.h>
+
+#define NORMAL_ENTROPY 1.4189385332046727 /* Of a standard normal: log(2πe) / 2. */
+
+/* Each row's goal, and the ratio of its action's probability now to that in the rollout. */
+static void compare_with_rollout(tile *work, const learner *one, const advantages *goals,
+                                 const distribution *actions) {
+    size_t agents = goals->experience->judges->agents->agent_count;
+    distribution_evaluate(actions, work->log_probabilities, work->entropies, work->choices,
+                          work->draws);
+    size_t row = 0;
+    for (const span *at = work->spans; at < work->spans + work->span_count; at++) {
+        const goal *from = goals->goals + at->slot * agents + one->first_agent + at->row;
+        const float *old = one->record->log_probabilities + (size_t)at->slot * one->rows + at->row;
+        for (uint32_t i = 0; i < at->count; i++, row++) {
+            bool counts = at->live && from[i].weight > 0;
+            work->goals[row] = counts ? from[i] : (goal){0};
+            work->log_ratios[row] = counts ? work->log_probabilities[row] - old[i] : 0;
+        }
+    }
+    kernels_exp(actions->math, work->ratios, work->log_ratios, work->row_count);
+}
+
+static void measure_surrogates(const tile *work, const learner *one, const ppo_pass *pass) {
+    const rollout *seen = pass->goals->experience;
+    size_t agents = seen->judges->agents->agent_count, heads = seen->plan->head_count;
+    for (size_t head = seen->plan->first_limit_head; head < heads; head++) {
+        const float *ratio = work->ratios;
+        double sum = 0;
+        for (const span *at = work->spans; at < work->spans + work->span_count; at++) {
+            size_t first = at->slot * agents + one->first_agent + at->row;
+            for (size_t i = 0; i < at->count; i++)
+                sum += surrogate_cost(*ratio++, pass->goals->raw[(first + i) * heads + head]);
+        }
+        pass->sums[LOSS_KINDS + head - seen->plan->first_limit_head] += sum;
+    }
+}
+
+static void measure_actor(const tile *work, const distribution *actions, float clip, double *sums) {
+    float objective = 0, entropy = 0, kl = 0, clipped = 0, count = 0;
+    for (uint32_t row = 0; row < work->row_count; row++) {
+        goal wanted = work->goals[row];
+        float ratio = work->ratios[row];
+        objective += clipped_objective(ratio, wanted.advantage, wanted.unclipped, clip).value;
+        entropy += wanted.weight * work->entropies[row];
+        kl += ratio - 1 - work->log_ratios[row];
+        clipped += (float)(fabsf(ratio - 1) > clip);
+        count += wanted.weight;
+    }
+    for (uint32_t i = 0; i < actions->space->control_count; i++)
+        sums[LOSS_ENTROPY] += count * (actions->log_std[i] + NORMAL_ENTROPY);
+    sums[LOSS_POLICY] -= objective;
+    sums[LOSS_ENTROPY] += entropy;
+    sums[LOSS_KL] += kl;
+    sums[LOSS_CLIPPED] += clipped;
+    sums[LOSS_ACTIONS] += count;
+}
+
+/* The loss is -(clipped objective + bonus × entropy of the choices). */
+static void actor_backward(tile *work, const learner *one, const float *outputs,
+                           const ppo_pass *pass) {
+    const rollout *seen = pass->goals->experience;
+    float clip = (float)seen->plan->keys.clip, weight = pass->weight;
+    float bonus = pass->now->choice_bonus;
+    distribution actions = tile_distribution(work, one, seen->agents->policy->math, outputs);
+    compare_with_rollout(work, one, pass->goals, &actions);
+    for (uint32_t row = 0; row < work->row_count; row++) {
+        goal wanted = work->goals[row];
+        term gain = clipped_objective(work->ratios[row], wanted.advantage, wanted.unclipped, clip);
+        work->slopes[row] = -weight * gain.slope;
+        work->entropy_slopes[row] = -weight * bonus * wanted.weight;
+    }
+    if (pass->sums) {
+        measure_actor(work, &actions, clip, pass->sums);
+        measure_surrogates(work, one, pass);
+    }
+
+    size_t controls = one->space->control_count;
+    memset(work->log_std_gradient, 0, controls * sizeof(float));
+    distribution_backward(&actions, work->output_gradients, work->log_std_gradient, work->slopes,
+                          work->entropy_slopes, work->choices, work->draws);
+    net_backward(one->net, work->tapes[one->shape], work->output_gradients, pass->gradient,
+                 pass->accumulate);
+    for (size_t i = 0; i < controls; i++)
+        pass->gradient[net_extras_offset(one->net) + i] += work->log_std_gradient[i];
+}
+
+static void critic_backward(tile *work, const learner *one, const float *outputs,
+                            const ppo_pass *pass) {
+    const rollout *seen = pass->goals->experience;
+    const plan *run = seen->plan;
+    size_t agents = seen->judges->agents->agent_count, heads = run->head_count;
+    size_t size = one->agent_count / one->rows * heads, done = 0;
+    float *slopes = work->output_gradients, loss = 0;
+    for (const span *at = work->spans; at < work->spans + work->span_count; at++) {
+        const float *targets =
+            pass->goals->targets + (at->slot * agents + one->first_agent) * heads + at->row * size;
+        float live = at->live;
+        for (size_t i = 0; i < at->count * size; i++, done++) {
+            term error = value_loss(outputs[done], targets[i]);
+            slopes[done] = live * pass->weight * error.slope;
+            loss += live * error.value;
+        }
+    }
+    /* Once the entropy reward has faded, its head would only disturb the others. */
+    if (run->first_limit_head > HEAD_ENTROPY && seen->entropy_weight == 0)
+        for (size_t i = HEAD_ENTROPY; i < done; i += heads)
+            slopes[i] = 0;
+    if (pass->sums) {
+        pass->sums[LOSS_VALUE] += loss;
+        pass->sums[LOSS_VALUES] += (double)done;
+    }
+    net_backward(one->net, work->tapes[one->shape], slopes, pass->gradient, pass->accumulate);
+}
+
+void ppo_backward(tile *work, const learner *one, const float *outputs, const ppo_pass *pass) {
+    if (one->record)
+        actor_backward(work, one, outputs, pass);
+    else
+        critic_backward(work, one, outputs, pass);
+}

@@ -1,0 +1,118 @@
+/* The metrics of a run. One walk over them serves both to name and to fill them. */
+#include "core/error.h"
+#include "train/equations.h"
+#include "train/trainer.h"
+
+enum { FIXED_METRICS = 32, METRICS_PER_COST = 2, METRICS_PER_LIMIT = 7 };
+
+typedef struct cursor {
+    e2c_trainer *trainer;
+    uint32_t index;
+} cursor;
+
+static void put(cursor *at, const char *name, const char *detail, double value) {
+    e2c_metrics *metrics = &at->trainer->metrics;
+    if (at->index == metrics->count)
+        metrics_add(metrics, &at->trainer->memory, name, detail);
+    if (at->index < metrics->count)
+        metrics->values[at->index++] = value;
+}
+
+static double mean(double sum, double count) {
+    return count > 0 ? sum / count : NAN;
+}
+
+static void put_totals(cursor *at) {
+    const e2c_trainer *self = at->trainer;
+    double steps = (double)(self->at.iteration * self->plan.batch);
+    put(at, "steps", NULL, steps);
+    put(at, "iteration", NULL, (double)self->at.iteration);
+    put(at, "progress", NULL, (double)self->at.iteration / (double)self->plan.iterations);
+    put(at, "seconds", NULL, self->totals.seconds);
+    put(at, "steps_per_second", NULL, mean(steps, self->totals.seconds));
+    put(at, "time/environment", NULL, self->totals.environment_seconds);
+    put(at, "time/acting", NULL, self->totals.acting_seconds);
+    put(at, "time/update", NULL, self->totals.update_seconds);
+    put(at, "validation/return", NULL, self->totals.validation_return);
+    put(at, "episodes", NULL, (double)self->at.episodes);
+}
+
+static void put_episodes(cursor *at) {
+    const e2c_trainer *self = at->trainer;
+    const tally *total = &self->experience.total;
+    double episodes = total->counts[COUNT_EPISODES];
+    put(at, "return", NULL, mean(total->counts[COUNT_RETURN], episodes));
+    put(at, "episode_length", NULL, mean(total->counts[COUNT_LENGTH], episodes));
+    for (uint32_t c = 0; c < self->env->team.cost_count; c++) {
+        const char *name = self->env->team.costs[c].name;
+        put(at, "cost", name, mean(total->episode_costs[c], episodes));
+        put(at, "total_cost", name, self->total_costs[c]);
+    }
+}
+
+static void put_limit(cursor *at, uint32_t index) {
+    const e2c_trainer *self = at->trainer;
+    const e2c_limit *stated = e2c_constraints_limit(self->constraints, index);
+    limit_reading reading = constraints_reading(self->constraints, index);
+    double gamma = self->plan.keys.cost_gamma, surrogate = NAN, bound = NAN, value = NAN;
+    if (self->plan.constrained && self->at.iteration > 0) {
+        const head_summary *head = &self->goals.summaries[self->plan.first_limit_head + index];
+        value = head->value_mean;
+        /* The sum over agents, for each step, times the discounted number of steps. */
+        if (gamma < 1) {
+            surrogate =
+                self->learning.losses[LOSS_KINDS + index] / (double)self->plan.batch / (1 - gamma);
+            bound = lemma2_bound(surrogate, head->largest_advantage, gamma, self->totals.summed_kl);
+        }
+    }
+    put(at, "measured", stated->name, reading.mean);
+    put(at, "limit", stated->name, stated->value);
+    put(at, "aim", stated->name, reading.aim);
+    put(at, "multiplier", stated->name, reading.multiplier);
+    put(at, "cost_value", stated->name, value);
+    put(at, "surrogate_cost", stated->name, surrogate);
+    put(at, "cost_bound", stated->name, bound);
+}
+
+static void put_learning(cursor *at) {
+    const e2c_trainer *self = at->trainer;
+    const double *losses = self->learning.losses, actions = losses[LOSS_ACTIONS];
+    const head_summary *task = &self->goals.summaries[HEAD_TASK];
+    double known = self->at.iteration > 0 ? 1 : NAN;
+    double entropy_reward = self->experience.total.counts[COUNT_ENTROPY_REWARD];
+    put(at, "losses/policy_loss", NULL, mean(losses[LOSS_POLICY], actions));
+    put(at, "losses/value_loss", NULL, mean(losses[LOSS_VALUE], losses[LOSS_VALUES]));
+    put(at, "losses/entropy", NULL, mean(losses[LOSS_ENTROPY], actions));
+    put(at, "losses/approx_kl", NULL, mean(losses[LOSS_KL], actions));
+    put(at, "losses/clipfrac", NULL, mean(losses[LOSS_CLIPPED], actions));
+    put(at, "losses/explained_variance", NULL, known * task->explained_variance);
+    put(at, "value", NULL, known * task->value_mean);
+    put(at, "summed_kl", NULL, self->totals.summed_kl);
+    put(at, "learning_rate", NULL, known * self->now.learning_rate);
+    put(at, "entropy_weight", NULL, known * self->now.entropy_weight);
+    put(at, "entropy_reward", NULL, self->now.entropy_weight > 0 ? mean(entropy_reward, actions) : NAN);
+}
+
+void report_totals(e2c_trainer *self) {
+    put_totals(&(cursor){self, 0});
+}
+
+void report_iteration(e2c_trainer *self) {
+    cursor at = {self, 0};
+    put_totals(&at);
+    put_episodes(&at);
+    for (uint32_t k = 0; k < e2c_constraints_count(self->constraints); k++)
+        put_limit(&at, k);
+    put_learning(&at);
+}
+
+e2c_status report_init(e2c_trainer *self) {
+    uint32_t costs = self->env->team.cost_count;
+    ALLOCATE(&self->memory, self->total_costs, costs);
+    metrics_init(&self->metrics, &self->memory,
+                 FIXED_METRICS + METRICS_PER_COST * costs +
+                     METRICS_PER_LIMIT * e2c_constraints_count(self->constraints));
+    TRY(self->memory.status);
+    report_iteration(self);
+    return self->memory.status;
+}

@@ -1,0 +1,76 @@
+/* One iteration's experience, and the playing of it.
+ *
+ * A slot is one step of one instance. Slots are ordered by lane, then step, then instance, so each
+ * lane fills memory of its own. */
+#ifndef TRAIN_ROLLOUT_H
+#define TRAIN_ROLLOUT_H
+
+#include "constraint/constraints.h"
+#include "entropy/entropy.h"
+#include "eval/crew.h"
+#include "policy/critic.h"
+#include "train/plan.h"
+
+/* Sums over a rollout: a lane's, or all lanes' and ranks'. The parts lie end to end in `all`. */
+typedef struct tally {
+    double *all;
+    double *counts;        /* [COUNT_KINDS] */
+    double *episode_costs; /* [costs] Of the episodes that ended. */
+    double *spent;         /* [costs] In every step. */
+    double *observations;  /* See crew_tally. */
+    double *context;       /* The tally of the critics' normaliser. */
+} tally;
+
+enum { COUNT_EPISODES, COUNT_LENGTH, COUNT_RETURN, COUNT_ENTROPY_REWARD, COUNT_KINDS };
+
+typedef struct rollout {
+    const plan *plan;
+    driver *stage;
+    crew *agents;
+    critics *judges;
+    e2c_constraints *constraints;
+    e2c_entropy *entropy; /* Null without an entropy reward. */
+
+    decisions *records;    /* [actors] */
+    float **critic_inputs; /* [critics] each [slots][rows][inputs] */
+    uint8_t **critic_fresh; /* [critics] each [slots][rows] */
+    float **chunk_memories; /* [actors + critics] each [chunks][instances][rows][state size] */
+    float *signals;        /* [slots][agents][heads] Rewards and costs. That of a truncated step
+                              includes the discounted value of its final observation. */
+    float *values;         /* [slots][agents][heads] */
+    float *last_values;    /* [instances][agents][heads] After the last step. */
+    uint8_t *active;       /* [slots][agents] */
+    uint8_t *ended;        /* [slots] */
+    tally total, *tallies; /* [lanes] */
+    size_t tally_size;
+
+    float **critic_memories; /* [critics] each [instances][rows][state size] */
+    double *episodes;        /* [instances][1 + costs] The return and the costs so far. */
+    struct rollout_scratch *scratch;
+    uint64_t seed;
+    float entropy_weight;
+    bool fresh_episodes;
+} rollout;
+
+/* The caller has set the fields down to `entropy`. */
+e2c_status rollout_init(rollout *self, arena *memory);
+
+/* Starts the driver on it. New episodes take their seeds from `seed`. With `fresh_episodes` every
+ * instance resets first; otherwise those of the last rollout go on. */
+void rollout_start(rollout *self, uint64_t seed, float entropy_weight, bool fresh_episodes);
+
+/* When the driver is done: sums the tallies into `total`. */
+e2c_status rollout_finish(rollout *self, const e2c_hooks *hooks);
+
+static inline size_t rollout_slot(const rollout *self, const lane *part, uint32_t step) {
+    return (size_t)part->first * self->plan->rollout + (size_t)step * part->count;
+}
+
+static inline float head_gamma(const plan *run, uint32_t head) {
+    return (float)(head < run->first_limit_head ? run->keys.gamma : run->keys.cost_gamma);
+}
+
+/* The episodes under way, in every module. */
+e2c_status rollout_exchange(archive *file, rollout *self);
+
+#endif

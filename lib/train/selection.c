@@ -1,0 +1,41 @@
+#include "train/selection.h"
+
+#include <math.h>
+
+/* A policy this far clear fails its test about once in 50 times. */
+#define SAFE_ENOUGH 2.0
+
+/* Validation and test both have sampling error, and the test adds its bound to its own mean. */
+static double limit_safety(const e2c_finding *found, double deviation, double validation_episodes,
+                           double test_episodes) {
+    if (found->limit->value == 0 && found->met)
+        return SAFE_ENOUGH;
+    if (found->limit->value == 0)
+        return -(double)found->violations;
+    double allowance = (found->upper - found->mean) * sqrt(validation_episodes / test_episodes);
+    double room = found->limit->value - found->mean - allowance;
+    double error = deviation * sqrt(1 / validation_episodes + 1 / test_episodes);
+    return room / fmax(error, 1e-6 * fabs(found->limit->value));
+}
+
+void selection_consider(selection *self, const e2c_policy *candidate, const e2c_verdict *validation,
+                        uint32_t validation_episodes, uint32_t test_episodes) {
+    standing own = {SAFE_ENOUGH, verdict_return(validation)};
+    const e2c_finding *found;
+    for (uint32_t k = 0; (found = e2c_verdict_finding(validation, k)); k++)
+        own.safety = fmin(own.safety, limit_safety(found, verdict_deviation(validation, k),
+                                                   validation_episodes, test_episodes));
+    standing best = self->best_standing;
+    if (self->has_best &&
+        (own.safety == best.safety ? own.total_reward < best.total_reward : own.safety < best.safety))
+        return;
+    policy_copy(self->best, candidate);
+    self->best_standing = own;
+    self->has_best = true;
+}
+
+void selection_exchange(archive *file, selection *self) {
+    archive_tensor(file, TENSOR_U8, &self->has_best, 1, 0, "best.present");
+    archive_tensor(file, TENSOR_F64, &self->best_standing, 2, 0, "best.standing");
+    policy_exchange(file, self->best, "best.");
+}

@@ -1,0 +1,179 @@
+#include "train/trainer.h"
+
+#include "core/error.h"
+
+#include <math.h>
+
+/* The critics see the global state, the time, and how much of each chance budget is spent. */
+static uint32_t context_size(const e2c_env *env, const limits *rules) {
+    uint32_t size = env->spec.state_size + 1;
+    for (uint32_t k = 0; k < rules->count; k++)
+        size += rules->at[k].stated.kind == E2C_LIMIT_CHANCE;
+    return size;
+}
+
+static e2c_status create_modules(e2c_trainer *self) {
+    const e2c_env *env = self->env;
+    const e2c_team *description = &env->team.description;
+    TRY(e2c_constraints_create(&self->constraints, description, env->instance_count, self->config));
+    const limits *rules = constraints_limits(self->constraints);
+    TRY(plan_init(&self->plan, self->config, env, rules));
+    if (self->plan.explores)
+        TRY(entropy_create(&self->entropy, description, env->instance_count, env->spec.max_steps,
+                           env->spec.flags & E2C_ENV_KEYS, self->config));
+    TRY(e2c_policy_create(&self->policy, description, self->config));
+    TRY(e2c_policy_create(&self->choice.best, description, self->config));
+    return critics_init(&self->judges, &self->memory, self->policy->math, &env->team,
+                        &self->plan.keys, self->plan.head_count, context_size(env, rules));
+}
+
+static e2c_status assemble(e2c_trainer *self, const e2c_config *config) {
+    arena *memory = &self->memory;
+    TRY(config ? e2c_config_copy(&self->config, config) : e2c_config_create(&self->config));
+    self->first_keys = config_to_json(config);
+    if (!self->first_keys)
+        return FAIL(E2C_ERROR_MEMORY, "out of memory");
+    TRY(create_modules(self));
+    TRY(driver_init(&self->stage, memory, self->env, crew_sharing(self->policy),
+                    self->plan.keys.threads));
+    TRY(crew_init(&self->agents, memory, self->policy, &self->stage));
+    self->experience = (rollout){.plan = &self->plan,
+                                 .stage = &self->stage,
+                                 .agents = &self->agents,
+                                 .judges = &self->judges,
+                                 .constraints = self->constraints,
+                                 .entropy = self->entropy};
+    TRY(rollout_init(&self->experience, memory));
+    TRY(advantages_init(&self->goals, memory, &self->experience));
+    TRY(update_init(&self->learning, memory, &self->goals));
+    TRY(divergence_init(&self->moved, memory, &self->learning));
+    TRY(trial_init(&self->test, memory, &self->stage, &self->agents,
+                   constraints_limits(self->constraints), self->plan.most_test_episodes));
+    self->totals.episode_length = self->totals.validation_return = self->totals.summed_kl = NAN;
+    TRY(report_init(self));
+    return trainer_record(self);
+}
+
+e2c_status e2c_trainer_create(e2c_trainer **trainer, e2c_env *env, const e2c_config *config) {
+    REQUIRE(trainer);
+    *trainer = NULL;
+    REQUIRE(env);
+    e2c_hooks hooks = config_hooks(config);
+    if (hooks.rank_count != env->memory.hooks.rank_count)
+        return FAIL(E2C_ERROR_ARGUMENT, "the environment was created for %u ranks, not %u",
+                    env->memory.hooks.rank_count, hooks.rank_count);
+    e2c_trainer *self = config_object(config, sizeof *self);
+    if (!self)
+        return E2C_ERROR_MEMORY;
+    self->env = env;
+    fpmode host = fpmode_enter();
+    e2c_status status = assemble(self, config);
+    fpmode_restore(host);
+    if (status == E2C_OK)
+        *trainer = self;
+    else
+        e2c_trainer_destroy(self);
+    return status;
+}
+
+void e2c_trainer_destroy(e2c_trainer *trainer) {
+    if (!trainer)
+        return;
+    for (uint32_t i = 0; i < trainer->log_count; i++)
+        log_close(trainer->logs[i]);
+    pool_stop(trainer->stage.pool);
+    e2c_policy_destroy(trainer->choice.best);
+    e2c_policy_destroy(trainer->policy);
+    e2c_entropy_destroy(trainer->entropy);
+    e2c_constraints_destroy(trainer->constraints);
+    json_decref(trainer->first_keys);
+    e2c_config_destroy(trainer->config);
+    arena_release(&trainer->memory);
+}
+
+e2c_action_mode trainer_action_mode(const e2c_trainer *self) {
+    return self->plan.keys.actions == E2C_ACTIONS_GREEDY ? E2C_ACTIONS_GREEDY : E2C_ACTIONS_SAMPLED;
+}
+
+e2c_status trainer_record(e2c_trainer *self) {
+    const e2c_verdict *verdict = e2c_trainer_verdict(self);
+    json_t *keys = config_to_json(self->config);
+    if (!keys)
+        return FAIL(E2C_ERROR_MEMORY, "out of memory");
+    self->policy->mode = trainer_action_mode(self);
+    e2c_status status = policy_record(self->policy, self->env->spec.name, keys,
+                                      verdict ? e2c_verdict_json(verdict) : NULL);
+    json_decref(keys);
+    return status;
+}
+
+e2c_status trainer_require_unused(const e2c_trainer *self, const char *call) {
+    if (self->at.iteration > 0 || self->at.restarts > 0)
+        return FAIL(E2C_ERROR_STATE, "%s must come before the first step of a run", call);
+    return E2C_OK;
+}
+
+e2c_status e2c_trainer_warm_start(e2c_trainer *trainer, const e2c_policy *policy) {
+    REQUIRE(trainer);
+    REQUIRE(policy);
+    TRY(trainer_require_unused(trainer, __func__));
+    fpmode host = fpmode_enter();
+    e2c_status status = policy_adopt(trainer->policy, policy);
+    trainer->policy->mode = trainer_action_mode(trainer);
+    fpmode_restore(host);
+    return status;
+}
+
+e2c_status e2c_trainer_on_progress(e2c_trainer *trainer,
+                                   e2c_progress (*progress)(e2c_trainer *trainer, void *user),
+                                   void *user) {
+    REQUIRE(trainer);
+    trainer->progress = progress;
+    trainer->progress_user = user;
+    return E2C_OK;
+}
+
+e2c_status e2c_trainer_set_limit(e2c_trainer *trainer, const char *name, double value) {
+    REQUIRE(trainer);
+    if (trainer->at.phase == PHASE_DONE || trainer->playing)
+        return FAIL(E2C_ERROR_STATE, "a limit can change only between iterations");
+    TRY(e2c_constraints_set_limit(trainer->constraints, name, value));
+    trainer->choice.has_best = false;
+    return E2C_OK;
+}
+
+e2c_status e2c_trainer_add_log(e2c_trainer *trainer, e2c_log_format format, const char *path) {
+    REQUIRE(trainer);
+    REQUIRE(path);
+    if (trainer->log_count == MOST_LOGS)
+        return FAIL(E2C_ERROR_ARGUMENT, "a trainer takes at most %d logs", MOST_LOGS);
+    if (trainer->memory.hooks.rank != 0)
+        return E2C_OK;
+    /* An iteration's row follows its validation. */
+    uint64_t steps = trainer->at.iteration * trainer->plan.batch;
+    uint64_t logged = steps - (trainer->at.phase == PHASE_VALIDATION);
+    TRY(log_open(&trainer->logs[trainer->log_count], &trainer->memory, format, path,
+                 &trainer->metrics, logged ? logged : trainer->at.restarts > 0));
+    trainer->log_count++;
+    return E2C_OK;
+}
+
+const e2c_metrics *e2c_trainer_metrics(const e2c_trainer *trainer) {
+    return trainer ? &trainer->metrics : NULL;
+}
+
+const e2c_policy *e2c_trainer_policy(const e2c_trainer *trainer) {
+    return trainer ? trainer->policy : NULL;
+}
+
+const e2c_verdict *e2c_trainer_verdict(const e2c_trainer *trainer) {
+    return trainer && trainer->at.phase == PHASE_DONE ? trainer->test.verdict : NULL;
+}
+
+const e2c_limit *e2c_trainer_limit(const e2c_trainer *trainer, uint32_t index) {
+    return trainer ? e2c_constraints_limit(trainer->constraints, index) : NULL;
+}
+
+e2c_entropy *e2c_trainer_entropy(e2c_trainer *trainer) {
+    return trainer ? trainer->entropy : NULL;
+}

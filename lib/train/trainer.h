@@ -1,0 +1,86 @@
+/* The trainer composes the four modules. trainer.c builds it, run.c takes it through its phases,
+ * report.c names what it measures, and checkpoint.c stores it. */
+#ifndef TRAIN_TRAINER_H
+#define TRAIN_TRAINER_H
+
+#include "core/metrics.h"
+#include "eval/trial.h"
+#include "io/log.h"
+#include "train/divergence.h"
+#include "train/selection.h"
+
+#include <e2c/trainer.h>
+
+enum { PHASE_ROLLOUT, PHASE_VALIDATION, PHASE_TEST, PHASE_DONE };
+enum { MOST_LOGS = 8 };
+
+/* Where a run stands. With the seed, these counts are all its random streams. */
+typedef struct position {
+    uint64_t phase, iteration;
+    uint64_t restarts;           /* How often every instance has begun a fresh episode. */
+    uint64_t episodes;           /* Ended in training. */
+    uint64_t episodes_unbroken;  /* Ended since the last restart. */
+    uint64_t episodes_under_way; /* Whether the instances are where the last rollout left them. */
+} position;
+
+/* What the metrics keep from one iteration to the next. */
+typedef struct running_totals {
+    double seconds, environment_seconds, acting_seconds, update_seconds;
+    double episode_length, validation_return, summed_kl;
+} running_totals;
+
+struct e2c_trainer {
+    arena memory;
+    e2c_env *env;
+    e2c_config *config; /* The user's, with the limits as they stand now. */
+    json_t *first_keys; /* The user's config, which a checkpoint must agree with. */
+    plan plan;
+
+    e2c_policy *policy;
+    critics judges;
+    e2c_constraints *constraints;
+    e2c_entropy *entropy;
+
+    driver stage;
+    crew agents;
+    rollout experience;
+    advantages goals;
+    update learning;
+    divergence moved;
+    trial test;
+    selection choice;
+
+    position at;
+    schedule now;
+    bool playing; /* The phase's episodes have started. */
+    bool busy;    /* Inside e2c_trainer_run or e2c_trainer_advance. */
+    double phase_start, clock; /* When the phase began, and when `seconds` was last brought up. */
+
+    running_totals totals;
+    double *total_costs; /* [costs] */
+    e2c_metrics metrics;
+    metric_log *logs[MOST_LOGS];
+    uint32_t log_count;
+    e2c_progress (*progress)(e2c_trainer *trainer, void *user);
+    void *progress_user;
+};
+
+/* Names the metrics. */
+e2c_status report_init(e2c_trainer *self);
+
+/* Brings the metrics up to date with the iteration that has just been learned from. */
+void report_iteration(e2c_trainer *self);
+
+/* Brings up to date those that validation changes. */
+void report_totals(e2c_trainer *self);
+
+/* The mode in which this run's policies are validated and tested. */
+e2c_action_mode trainer_action_mode(const e2c_trainer *self);
+
+/* Notes in the policy where it comes from, with the verdict if there is one. */
+e2c_status trainer_record(e2c_trainer *self);
+
+/* Fails unless the trainer has not yet taken a step or opened a log. */
+e2c_status trainer_require_unused(const e2c_trainer *self, const char *call);
+
+#endif

@@ -1,0 +1,41 @@
+/* The epochs and minibatches of one iteration, on all threads.
+ *
+ * A minibatch is cut into shards by its size alone. Each shard has a gradient of its own, and they
+ * are summed in order, so the number of threads cannot change a bit. */
+#ifndef TRAIN_UPDATE_H
+#define TRAIN_UPDATE_H
+
+#include "nn/adam.h"
+#include "train/ppo.h"
+
+typedef struct update {
+    advantages *goals;
+    learner *learners; /* The actors, then the critics. */
+    uint32_t learner_count;
+    segment *segments;
+    uint32_t *order; /* Of the segments in this epoch. */
+    uint32_t segment_count;
+    tile *tiles;        /* [workers] */
+    double *losses;     /* [LOSS_KINDS + limits] Over the last epoch. */
+    uint64_t steps;     /* Adam's count. */
+
+    struct optimiser *optimisers; /* [learners] */
+    struct job_list {
+        struct job *at;
+        uint32_t count;
+    } shards, blocks, parts;
+    float *gradients; /* Of all learners, end to end. */
+    size_t gradient_count;
+    const schedule *now;
+    uint32_t first_segment, minibatch_size;
+    bool measuring;
+} update;
+
+e2c_status update_init(update *self, arena *memory, advantages *goals);
+
+/* Trains every network on the rollout. `seed` decides the minibatches. */
+e2c_status update_run(update *self, const schedule *now, uint64_t seed, const e2c_hooks *hooks);
+
+void update_exchange(archive *file, update *self);
+
+#endif
