@@ -82,6 +82,10 @@ json_t *config_to_json(const e2c_config *config);
  * objects from config_to_json. A key of the table that `saved` lacks counts as its default. */
 e2c_status config_check_conflicts(const json_t *current, const json_t *saved);
 
+/* Changes a limit's value in an object of config_to_json. `first` says that it is the one named
+ * after the first cost. False if memory runs out. */
+bool config_json_set_limit(json_t *object, const char *name, bool first, double value);
+
 /* e2c_policy_recall, from an object of config_to_json. */
 e2c_status config_recall(e2c_config *config, const json_t *saved);
 

@@ -1,6 +1,7 @@
 /* A config as policy files and checkpoints record it. */
 #include "core/error.h"
 #include "core/layers.h"
+#include "core/number.h"
 #include "core/text.h"
 
 #include <stdio.h>
@@ -39,6 +40,18 @@ json_t *config_to_json(const e2c_config *config) {
     json_decref(object);
     error_set("out of memory for a config");
     return NULL;
+}
+
+bool config_json_set_limit(json_t *object, const char *name, bool first, double value) {
+    char key[sizeof OUTRANKED + KEY_SIZE];
+    snprintf(key, sizeof key, OUTRANKED "limit.%s", name);
+    json_object_del(object, key);
+    if (first) {
+        json_object_del(object, "limit");
+        json_object_del(object, OUTRANKED "limit");
+    }
+    return json_object_set_new(object, key + strlen(OUTRANKED),
+                               json_string(number_format(value, 0).text)) == 0;
 }
 
 static const char *text_in(const json_t *object, const char *key) {

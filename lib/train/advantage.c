@@ -133,7 +133,8 @@ static e2c_status rescale_head(advantages *self, uint32_t head, double active, d
     summary->advantage_mean = sums[SUM_ADVANTAGE] / active;
     double variance = sums[SUM_ADVANTAGE_SQUARE] / active - pow(summary->advantage_mean, 2);
     summary->value_mean = mean - summary->advantage_mean;
-    summary->explained_variance = square > mean * mean ? 1 - variance / (square - mean * mean) : NAN;
+    summary->explained_variance =
+        square > mean * mean ? 1 - variance / (square - mean * mean) : NAN;
     if (square == 0)
         return E2C_OK;
 
@@ -148,7 +149,8 @@ static e2c_status rescale_head(advantages *self, uint32_t head, double active, d
     double rounding = 1e-8 * square;
     summary->advantage_deviation = floored_deviation(
         history->advantage_variance / history->weight + rounding, &history->widest_advantage);
-    double deviation = floored_deviation(square - mean * mean + 1e4 * rounding, &history->widest_target);
+    double deviation =
+        floored_deviation(square - mean * mean + 1e4 * rounding, &history->widest_target);
     critics_pop_art(self->experience->judges, head, (value_scale){(float)mean, (float)deviation});
     return E2C_OK;
 }

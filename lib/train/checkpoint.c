@@ -3,6 +3,7 @@
 #include "train/trainer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void exchange_metrics(archive *file, e2c_trainer *self) {
     archive_tensor(file, TENSOR_F64, &self->totals, sizeof self->totals / sizeof(double), 0,
@@ -28,24 +29,35 @@ static e2c_status exchange_run(archive *file, e2c_trainer *self, const position 
     return archive_status(file);
 }
 
-static void exchange_position(archive *file, position *at) {
-    archive_tensor(file, TENSOR_U64, at, sizeof *at / sizeof(uint64_t), 0, "run.position");
+#define RUN_LAYOUT "{s:s, s:o, s:I, s:I, s:I, s:I, s:I, s:b, s:b}"
+
+/* `lost` says that episodes were under way which the file does not hold. */
+static e2c_status describe_run(archive *file, const e2c_trainer *self, position at, bool lost) {
+    json_t *run =
+        json_pack(RUN_LAYOUT, "task", self->env->spec.name, "settings", json_incref(self->keys),
+                  "phase", at.phase, "iteration", at.iteration, "restarts", at.restarts, "episodes",
+                  at.episodes, "episodes_unbroken", at.episodes_unbroken, "episodes_under_way",
+                  at.episodes_under_way, "episodes_lost", lost);
+    char *text = json_dumps(run, JSON_COMPACT);
+    json_decref(run);
+    if (!text)
+        return FAIL(E2C_ERROR_MEMORY, "out of memory, describing the run");
+    archive_set_text(file, "run", text);
+    free(text);
+    return E2C_OK;
+}
+
+/* Other ranks' instances are out of reach, so a run on several holds none. */
+static bool can_hold_episodes(const e2c_trainer *self) {
+    return env_can_save(self->env) && self->memory.hooks.rank_count == 1;
 }
 
 static e2c_status write_run(archive *file, e2c_trainer *self) {
     position at = self->at;
-    at.episodes_under_way = at.episodes_under_way && self->env->driver == self &&
-                            env_can_save(self->env) && self->memory.hooks.rank_count == 1;
-    bool loses_episodes = at.phase == PHASE_ROLLOUT && !at.episodes_under_way &&
-                          (self->playing || self->at.episodes_under_way);
-    char *keys = json_dumps(self->first_keys, JSON_COMPACT | JSON_SORT_KEYS);
-    if (!keys)
-        return FAIL(E2C_ERROR_MEMORY, "out of memory");
-    archive_set_text(file, "run", keys);
-    free(keys);
-    if (loses_episodes)
-        archive_set_text(file, "episodes", "lost");
-    exchange_position(file, &at);
+    bool had_episodes = at.phase == PHASE_ROLLOUT && (at.episodes_under_way || self->playing);
+    at.episodes_under_way &=
+        at.phase == PHASE_ROLLOUT && self->env->driver == self && can_hold_episodes(self);
+    TRY(describe_run(file, self, at, had_episodes && !at.episodes_under_way));
     TRY(policy_write(file, self->policy));
     return exchange_run(file, self, &at);
 }
@@ -69,43 +81,51 @@ e2c_status e2c_trainer_save(e2c_trainer *trainer, const char *path) {
     return status;
 }
 
-static e2c_status check_same_run(const archive *file, const e2c_trainer *self) {
+static e2c_status read_position(position *at, int *lost, json_t *run, const e2c_trainer *self) {
+    const char *task;
+    json_t *keys;
+    int under_way;
+    if (json_unpack(run, RUN_LAYOUT, "task", &task, "settings", &keys, "phase", &at->phase,
+                    "iteration", &at->iteration, "restarts", &at->restarts, "episodes",
+                    &at->episodes, "episodes_unbroken", &at->episodes_unbroken,
+                    "episodes_under_way", &under_way, "episodes_lost", lost))
+        return FAIL(E2C_ERROR_FORMAT, "the description of the run is damaged");
+    if (strcmp(task, self->env->spec.name) != 0)
+        return FAIL(E2C_ERROR_ARGUMENT, "the task is \"%s\" but was \"%s\"", self->env->spec.name,
+                    task);
+    TRY(config_check_conflicts(self->keys, keys));
+    if (at->phase > PHASE_DONE || at->iteration > self->plan.iterations ||
+        (at->phase == PHASE_ROLLOUT && at->iteration == self->plan.iterations))
+        return FAIL(E2C_ERROR_FORMAT, "its counts do not fit this run");
+    at->episodes_under_way = under_way && can_hold_episodes(self);
+    *lost |= under_way && !at->episodes_under_way;
+    return E2C_OK;
+}
+
+/* Verifies the whole file before it changes anything. The environment comes first, because its
+ * `load` callback is all that can fail after that. */
+static e2c_status read_run(archive *file, e2c_trainer *self) {
     const char *text = archive_text(file, "run");
     if (!text)
         return FAIL(E2C_ERROR_FORMAT, "this is a policy, not a checkpoint: warm-start from it");
-    TRY(policy_check_file(file, self->policy));
-    json_t *saved = json_loads(text, 0, NULL);
-    e2c_status status = json_is_object(saved)
-                            ? config_check_conflicts(self->first_keys, saved)
-                            : FAIL(E2C_ERROR_FORMAT, "its settings cannot be read");
-    json_decref(saved);
-    return status;
-}
+    position at;
+    int lost;
+    json_t *run = json_loads(text, 0, NULL);
+    e2c_status status = read_position(&at, &lost, run, self);
+    json_decref(run);
+    TRY(status);
 
-/* Verifies the whole file before it changes anything. */
-static e2c_status read_run(archive *file, e2c_trainer *self) {
-    TRY(check_same_run(file, self));
-    position at = {0};
-    archive_set_mode(file, ARCHIVE_READ);
-    exchange_position(file, &at);
-    if (at.phase > PHASE_DONE || at.iteration > self->plan.iterations)
-        return FAIL(E2C_ERROR_FORMAT, "its counts do not fit this run");
-    bool loses_episodes = archive_text(file, "episodes") != NULL;
-    if (at.episodes_under_way && (!env_can_save(self->env) || self->memory.hooks.rank_count > 1)) {
-        at.episodes_under_way = false;
-        loses_episodes = true;
-    }
-    for (archive_mode mode = ARCHIVE_VERIFY; mode <= ARCHIVE_READ; mode++) {
-        archive_set_mode(file, mode);
-        policy_exchange(file, self->policy, "");
-        TRY(exchange_run(file, self, &at));
-    }
+    policy_exchange(file, self->policy, "");
+    TRY(exchange_run(file, self, &at));
+    archive_start_reading(file);
+    TRY(exchange_run(file, self, &at));
+    policy_exchange(file, self->policy, "");
     if (at.phase == PHASE_DONE)
         TRY(verdict_judge(self->test.verdict));
     self->at = at;
     self->env->driver = self;
-    report_totals(self);
-    if (loses_episodes)
+    report_resumed(self);
+    if (lost)
         notify(&self->memory.hooks, "the checkpoint does not hold the environment's state, so "
                                     "training resumes from fresh episodes");
     return trainer_record(self);

@@ -36,8 +36,9 @@ e2c_status divergence_init(divergence *self, arena *memory, update *learning) {
 static distribution run_sample(const divergence *self, uint32_t index, uint32_t worker) {
     const learner *one = &self->learning->learners[index];
     tile *work = &self->learning->tiles[worker];
-    const float *outputs = tile_forward(work, one, experience_of(self)->plan->chunk,
-                                        self->learning->segments, self->sample, 0, self->sample_size);
+    const float *outputs =
+        tile_forward(work, one, experience_of(self)->plan->chunk, self->learning->segments,
+                     self->sample, 0, self->sample_size);
     return tile_distribution(work, one, experience_of(self)->agents->policy->math, outputs);
 }
 

@@ -1,7 +1,6 @@
 #include "train/plan.h"
 
 #include "core/error.h"
-#include "eval/verdict.h"
 #include "nn/net.h"
 
 #include <math.h>
@@ -81,7 +80,8 @@ schedule plan_schedule(const plan *self, uint64_t iteration) {
     const settings *keys = &self->keys;
     double progress = (double)iteration / (double)self->iterations;
     double fade = keys->entropy_until > 0 ? fmax(0, 1 - progress / keys->entropy_until) : 1;
-    double log_std = log(keys->actor_deviation + progress * (keys->actor_final_deviation - keys->actor_deviation));
+    double log_std = log(keys->actor_deviation +
+                         progress * (keys->actor_final_deviation - keys->actor_deviation));
     return (schedule){
         .progress = progress,
         .learning_rate = (float)(keys->learning_rate * (1 - progress)),

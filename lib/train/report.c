@@ -8,6 +8,7 @@ enum { FIXED_METRICS = 32, METRICS_PER_COST = 2, METRICS_PER_LIMIT = 7 };
 typedef struct cursor {
     e2c_trainer *trainer;
     uint32_t index;
+    bool learned; /* Whether this process has run an iteration. */
 } cursor;
 
 static void put(cursor *at, const char *name, const char *detail, double value) {
@@ -55,7 +56,7 @@ static void put_limit(cursor *at, uint32_t index) {
     const e2c_limit *stated = e2c_constraints_limit(self->constraints, index);
     limit_reading reading = constraints_reading(self->constraints, index);
     double gamma = self->plan.keys.cost_gamma, surrogate = NAN, bound = NAN, value = NAN;
-    if (self->plan.constrained && self->at.iteration > 0) {
+    if (self->plan.constrained && at->learned) {
         const head_summary *head = &self->goals.summaries[self->plan.first_limit_head + index];
         value = head->value_mean;
         /* The sum over agents, for each step, times the discounted number of steps. */
@@ -78,7 +79,7 @@ static void put_learning(cursor *at) {
     const e2c_trainer *self = at->trainer;
     const double *losses = self->learning.losses, actions = losses[LOSS_ACTIONS];
     const head_summary *task = &self->goals.summaries[HEAD_TASK];
-    double known = self->at.iteration > 0 ? 1 : NAN;
+    double known = at->learned ? 1 : NAN;
     double entropy_reward = self->experience.total.counts[COUNT_ENTROPY_REWARD];
     put(at, "losses/policy_loss", NULL, mean(losses[LOSS_POLICY], actions));
     put(at, "losses/value_loss", NULL, mean(losses[LOSS_VALUE], losses[LOSS_VALUES]));
@@ -90,20 +91,28 @@ static void put_learning(cursor *at) {
     put(at, "summed_kl", NULL, self->totals.summed_kl);
     put(at, "learning_rate", NULL, known * self->now.learning_rate);
     put(at, "entropy_weight", NULL, known * self->now.entropy_weight);
-    put(at, "entropy_reward", NULL, self->now.entropy_weight > 0 ? mean(entropy_reward, actions) : NAN);
+    put(at, "entropy_reward", NULL,
+        self->now.entropy_weight > 0 ? mean(entropy_reward, actions) : NAN);
+}
+
+static void put_all(cursor *at) {
+    put_totals(at);
+    put_episodes(at);
+    for (uint32_t k = 0; k < e2c_constraints_count(at->trainer->constraints); k++)
+        put_limit(at, k);
+    put_learning(at);
 }
 
 void report_totals(e2c_trainer *self) {
-    put_totals(&(cursor){self, 0});
+    put_totals(&(cursor){self, 0, true});
 }
 
 void report_iteration(e2c_trainer *self) {
-    cursor at = {self, 0};
-    put_totals(&at);
-    put_episodes(&at);
-    for (uint32_t k = 0; k < e2c_constraints_count(self->constraints); k++)
-        put_limit(&at, k);
-    put_learning(&at);
+    put_all(&(cursor){self, 0, true});
+}
+
+void report_resumed(e2c_trainer *self) {
+    put_all(&(cursor){self, 0, false});
 }
 
 e2c_status report_init(e2c_trainer *self) {
@@ -113,6 +122,6 @@ e2c_status report_init(e2c_trainer *self) {
                  FIXED_METRICS + METRICS_PER_COST * costs +
                      METRICS_PER_LIMIT * e2c_constraints_count(self->constraints));
     TRY(self->memory.status);
-    report_iteration(self);
+    put_all(&(cursor){self, 0, false});
     return self->memory.status;
 }

@@ -8,12 +8,12 @@
 #include <sys/param.h>
 
 struct rollout_scratch {
-    net_tape **tapes;      /* [critics] */
-    float **inputs;        /* [critics] For a lane's values that the update does not train on. */
-    float *memory;         /* A copy of one critic's memory for a lane. */
-    float *contexts;       /* [instances][context size] */
+    net_tape **tapes;       /* [critics] */
+    float **inputs;         /* [critics] For a lane's values that the update does not train on. */
+    float *memory;          /* A copy of one critic's memory for a lane. */
+    float *contexts;        /* [instances][context size] */
     float *entropy_rewards; /* [agents] */
-    float *limit_signals;  /* [limits][agents] */
+    float *limit_signals;   /* [limits][agents] */
 };
 
 static size_t critic_memory_size(const critic *one) {
@@ -143,8 +143,8 @@ static void record_values(rollout *self, const lane *part, uint32_t worker, cons
         if (critic_memory_size(one))
             mark_fresh(self, part, one, fresh);
         const float *outputs = net_forward(
-            one->net, scratch->tapes[c], self->critic_inputs[c] + slot * one->rows * one->input_size,
-            1, part->count * one->rows,
+            one->net, scratch->tapes[c],
+            self->critic_inputs[c] + slot * one->rows * one->input_size, 1, part->count * one->rows,
             self->critic_memories[c] + part->first * critic_memory_size(one), fresh);
         critics_read_values(judges, one, values, outputs, part->count);
     }
@@ -221,14 +221,12 @@ static double *episode_account(const rollout *self, uint32_t instance) {
     return self->episodes + (size_t)instance * (1 + self->stage->env->team.cost_count);
 }
 
-static e2c_status begin_episode(rollout *self, const e2c_frame *frame) {
+static void begin_episode(rollout *self, const e2c_frame *frame) {
     const e2c_env *env = self->stage->env;
     memset(episode_account(self, frame->index), 0, (1 + env->team.cost_count) * sizeof(double));
     constraints_begin(self->constraints, frame->index);
-    if (self->entropy_weight == 0)
-        return E2C_OK;
-    return entropy_begin(self->entropy, frame->index, frame->observations, frame->keys,
-                         frame->active);
+    if (self->entropy_weight > 0)
+        entropy_begin(self->entropy, frame->index, frame->observations, frame->keys, frame->active);
 }
 
 /* Adds a step to its episode's account, and an episode that is over to the lane's. */
@@ -345,7 +343,7 @@ static e2c_status absorb(void *context, lane *part, uint32_t worker) {
         if (env->frames[i].request != E2C_REQUEST_RESET)
             continue;
         TRY(env_accept(env, i));
-        TRY(begin_episode(self, &env->frames[i]));
+        begin_episode(self, &env->frames[i]);
     }
     return E2C_OK;
 }
@@ -354,6 +352,7 @@ void rollout_start(rollout *self, uint64_t seed, float entropy_weight, bool fres
     self->seed = seed;
     self->entropy_weight = entropy_weight;
     self->fresh_episodes = fresh_episodes;
+    env_take_over(self->stage->env);
     driver_start(self->stage, (player){absorb, act, self});
 }
 
@@ -367,6 +366,7 @@ e2c_status rollout_finish(rollout *self, const e2c_hooks *hooks) {
 
 e2c_status rollout_exchange(archive *file, rollout *self) {
     e2c_env *env = self->stage->env;
+    TRY(env_exchange(file, env));
     archive_tensor(file, TENSOR_F64, self->episodes, env->instance_count, 1 + env->team.cost_count,
                    "rollout.episodes");
     for (uint32_t c = 0; c < self->judges->count; c++)
@@ -377,5 +377,5 @@ e2c_status rollout_exchange(archive *file, rollout *self) {
     constraints_exchange_episodes(file, self->constraints);
     if (self->entropy)
         entropy_exchange_episodes(file, self->entropy);
-    return env_exchange(file, env);
+    return archive_status(file);
 }

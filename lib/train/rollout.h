@@ -31,17 +31,17 @@ typedef struct rollout {
     e2c_constraints *constraints;
     e2c_entropy *entropy; /* Null without an entropy reward. */
 
-    decisions *records;    /* [actors] */
-    float **critic_inputs; /* [critics] each [slots][rows][inputs] */
+    decisions *records;     /* [actors] */
+    float **critic_inputs;  /* [critics] each [slots][rows][inputs] */
     uint8_t **critic_fresh; /* [critics] each [slots][rows] */
     float **chunk_memories; /* [actors + critics] each [chunks][instances][rows][state size] */
-    float *signals;        /* [slots][agents][heads] Rewards and costs. That of a truncated step
-                              includes the discounted value of its final observation. */
-    float *values;         /* [slots][agents][heads] */
-    float *last_values;    /* [instances][agents][heads] After the last step. */
-    uint8_t *active;       /* [slots][agents] */
-    uint8_t *ended;        /* [slots] */
-    tally total, *tallies; /* [lanes] */
+    float *signals;         /* [slots][agents][heads] Rewards and costs. That of a truncated step
+                               includes the discounted value of its final observation. */
+    float *values;          /* [slots][agents][heads] */
+    float *last_values;     /* [instances][agents][heads] After the last step. */
+    uint8_t *active;        /* [slots][agents] */
+    uint8_t *ended;         /* [slots] */
+    tally total, *tallies;  /* [lanes] */
     size_t tally_size;
 
     float **critic_memories; /* [critics] each [instances][rows][state size] */

@@ -26,8 +26,8 @@ void selection_consider(selection *self, const e2c_policy *candidate, const e2c_
         own.safety = fmin(own.safety, limit_safety(found, verdict_deviation(validation, k),
                                                    validation_episodes, test_episodes));
     standing best = self->best_standing;
-    if (self->has_best &&
-        (own.safety == best.safety ? own.total_reward < best.total_reward : own.safety < best.safety))
+    if (self->has_best && (own.safety == best.safety ? own.total_reward < best.total_reward
+                                                     : own.safety < best.safety))
         return;
     policy_copy(self->best, candidate);
     self->best_standing = own;

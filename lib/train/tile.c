@@ -17,7 +17,8 @@ void tile_init(tile *self, arena *memory, const learner *learners, uint32_t coun
     size_t inputs = 0, outputs = 0, state = 0, scratch = 0;
     for (const learner *one = learners; one < learners + count; one++) {
         if (!self->tapes[one->shape])
-            self->tapes[one->shape] = net_tape_create(memory, one->net, run->chunk, sequences, true);
+            self->tapes[one->shape] =
+                net_tape_create(memory, one->net, run->chunk, sequences, true);
         size_t own_outputs = one->space ? one->space->logit_count + one->space->control_count
                                         : (size_t)one->agent_count / one->rows * run->head_count;
         size_t own_scratch = one->space ? distribution_scratch_size(one->space, rows) : 0;

@@ -3,6 +3,7 @@
 #include "core/error.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The critics see the global state, the time, and how much of each chance budget is spent. */
 static uint32_t context_size(const e2c_env *env, const limits *rules) {
@@ -12,28 +13,31 @@ static uint32_t context_size(const e2c_env *env, const limits *rules) {
     return size;
 }
 
-static e2c_status create_modules(e2c_trainer *self) {
+static e2c_status create_modules(e2c_trainer *self, const e2c_config *config) {
     const e2c_env *env = self->env;
     const e2c_team *description = &env->team.description;
-    TRY(e2c_constraints_create(&self->constraints, description, env->instance_count, self->config));
+    TRY(e2c_constraints_create(&self->constraints, description, env->instance_count, config));
     const limits *rules = constraints_limits(self->constraints);
-    TRY(plan_init(&self->plan, self->config, env, rules));
+    if (!ALLOCATE(&self->memory, self->first_limits, rules->count))
+        return self->memory.status;
+    for (uint32_t k = 0; k < rules->count; k++)
+        self->first_limits[k] = rules->at[k].stated.value;
+    TRY(plan_init(&self->plan, config, env, rules));
     if (self->plan.explores)
         TRY(entropy_create(&self->entropy, description, env->instance_count, env->spec.max_steps,
-                           env->spec.flags & E2C_ENV_KEYS, self->config));
-    TRY(e2c_policy_create(&self->policy, description, self->config));
-    TRY(e2c_policy_create(&self->choice.best, description, self->config));
+                           env->spec.flags & E2C_ENV_KEYS, config));
+    TRY(e2c_policy_create(&self->policy, description, config));
+    TRY(e2c_policy_create(&self->choice.best, description, config));
     return critics_init(&self->judges, &self->memory, self->policy->math, &env->team,
                         &self->plan.keys, self->plan.head_count, context_size(env, rules));
 }
 
 static e2c_status assemble(e2c_trainer *self, const e2c_config *config) {
     arena *memory = &self->memory;
-    TRY(config ? e2c_config_copy(&self->config, config) : e2c_config_create(&self->config));
-    self->first_keys = config_to_json(config);
-    if (!self->first_keys)
-        return FAIL(E2C_ERROR_MEMORY, "out of memory");
-    TRY(create_modules(self));
+    self->keys = config_to_json(config);
+    if (!self->keys)
+        return E2C_ERROR_MEMORY;
+    TRY(create_modules(self, config));
     TRY(driver_init(&self->stage, memory, self->env, crew_sharing(self->policy),
                     self->plan.keys.threads));
     TRY(crew_init(&self->agents, memory, self->policy, &self->stage));
@@ -86,8 +90,7 @@ void e2c_trainer_destroy(e2c_trainer *trainer) {
     e2c_policy_destroy(trainer->policy);
     e2c_entropy_destroy(trainer->entropy);
     e2c_constraints_destroy(trainer->constraints);
-    json_decref(trainer->first_keys);
-    e2c_config_destroy(trainer->config);
+    json_decref(trainer->keys);
     arena_release(&trainer->memory);
 }
 
@@ -95,14 +98,28 @@ e2c_action_mode trainer_action_mode(const e2c_trainer *self) {
     return self->plan.keys.actions == E2C_ACTIONS_GREEDY ? E2C_ACTIONS_GREEDY : E2C_ACTIONS_SAMPLED;
 }
 
+/* The keys that would repeat the test: with the limits as they stand, and its size. */
+static bool note_changes(json_t *keys, const e2c_trainer *self, bool tested) {
+    const limits *rules = constraints_limits(self->constraints);
+    for (uint32_t k = 0; k < rules->count; k++) {
+        const limit *rule = &rules->at[k];
+        bool first = strcmp(rule->key, self->env->team.costs[0].name) == 0;
+        if (rule->stated.value != self->first_limits[k] &&
+            !config_json_set_limit(keys, rule->key, first, rule->stated.value))
+            return false;
+    }
+    double episodes = tested ? e2c_metrics_value(e2c_verdict_metrics(self->test.verdict), 0) : 0;
+    return !tested || json_object_set_new(keys, "episodes", json_sprintf("%.0f", episodes)) == 0;
+}
+
 e2c_status trainer_record(e2c_trainer *self) {
     const e2c_verdict *verdict = e2c_trainer_verdict(self);
-    json_t *keys = config_to_json(self->config);
-    if (!keys)
-        return FAIL(E2C_ERROR_MEMORY, "out of memory");
+    json_t *keys = json_deep_copy(self->keys);
     self->policy->mode = trainer_action_mode(self);
-    e2c_status status = policy_record(self->policy, self->env->spec.name, keys,
-                                      verdict ? e2c_verdict_json(verdict) : NULL);
+    e2c_status status =
+        keys && note_changes(keys, self, verdict != NULL)
+            ? policy_record(self->policy, self->env->spec.name, keys, e2c_verdict_json(verdict))
+            : FAIL(E2C_ERROR_MEMORY, "out of memory, describing the policy");
     json_decref(keys);
     return status;
 }

@@ -16,11 +16,11 @@ enum { MOST_LOGS = 8 };
 
 /* Where a run stands. With the seed, these counts are all its random streams. */
 typedef struct position {
-    uint64_t phase, iteration;
-    uint64_t restarts;           /* How often every instance has begun a fresh episode. */
-    uint64_t episodes;           /* Ended in training. */
-    uint64_t episodes_unbroken;  /* Ended since the last restart. */
-    uint64_t episodes_under_way; /* Whether the instances are where the last rollout left them. */
+    unsigned long long phase, iteration;  /* The width of Jansson's integers. */
+    unsigned long long restarts;          /* How often every instance has begun a fresh episode. */
+    unsigned long long episodes;          /* Ended in training. */
+    unsigned long long episodes_unbroken; /* Ended since the last restart. */
+    bool episodes_under_way; /* Whether the instances are where the last rollout left them. */
 } position;
 
 /* What the metrics keep from one iteration to the next. */
@@ -32,8 +32,8 @@ typedef struct running_totals {
 struct e2c_trainer {
     arena memory;
     e2c_env *env;
-    e2c_config *config; /* The user's, with the limits as they stand now. */
-    json_t *first_keys; /* The user's config, which a checkpoint must agree with. */
+    json_t *keys;         /* The config, which a checkpoint must agree with. */
+    double *first_limits; /* [limits] Their values in the config. */
     plan plan;
 
     e2c_policy *policy;
@@ -52,8 +52,8 @@ struct e2c_trainer {
 
     position at;
     schedule now;
-    bool playing; /* The phase's episodes have started. */
-    bool busy;    /* Inside e2c_trainer_run or e2c_trainer_advance. */
+    bool playing;              /* The phase's episodes have started. */
+    bool busy;                 /* Inside e2c_trainer_run or e2c_trainer_advance. */
     double phase_start, clock; /* When the phase began, and when `seconds` was last brought up. */
 
     running_totals totals;
@@ -73,6 +73,9 @@ void report_iteration(e2c_trainer *self);
 
 /* Brings up to date those that validation changes. */
 void report_totals(e2c_trainer *self);
+
+/* After a resume: brings up to date what a checkpoint holds. The rest stays unknown. */
+void report_resumed(e2c_trainer *self);
 
 /* The mode in which this run's policies are validated and tested. */
 e2c_action_mode trainer_action_mode(const e2c_trainer *self);

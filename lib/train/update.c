@@ -170,9 +170,9 @@ static e2c_status run_shard(void *context, uint32_t index, uint32_t worker) {
                      .sums = self->measuring ? shard->losses : NULL};
     uint32_t end = (shard->index + 1) * tiles / own->shard_count;
     for (uint32_t t = shard->index * tiles / own->shard_count; t < end; t++) {
-        const float *outputs =
-            tile_forward(&self->tiles[worker], one, chunk, self->segments,
-                         self->order + self->first_segment, t * size, MIN(size, sequences - t * size));
+        const float *outputs = tile_forward(&self->tiles[worker], one, chunk, self->segments,
+                                            self->order + self->first_segment, t * size,
+                                            MIN(size, sequences - t * size));
         ppo_backward(&self->tiles[worker], one, outputs, &pass);
         pass.accumulate = true;
     }
@@ -228,7 +228,8 @@ static e2c_status plan_steps(update *self) {
             return FAIL(E2C_ERROR_NUMERIC, "%s gradient is not finite: lower `learning_rate`",
                         self->learners[i].record ? "an actor's" : "a critic's");
         double scale = fmin(1, plan_of(self)->keys.gradient_norm / (sqrt(squared_norm) + 1e-6));
-        self->optimisers[i].step = (adam_step){self->now->learning_rate, (float)scale, self->steps + 1};
+        self->optimisers[i].step =
+            (adam_step){self->now->learning_rate, (float)scale, self->steps + 1};
     }
     self->steps++;
     return E2C_OK;
@@ -241,7 +242,8 @@ static e2c_status run_minibatch(update *self, const e2c_hooks *hooks) {
     TRY(pool_run(threads, self->blocks.count, sum_shards, self));
     if (hooks->rank_count > 1) {
         TRY(ranks_sum_floats(hooks, self->gradients, self->gradient_count));
-        for (struct job *block = self->blocks.at; block < self->blocks.at + self->blocks.count; block++)
+        for (struct job *block = self->blocks.at; block < self->blocks.at + self->blocks.count;
+             block++)
             sum_block(self, block, self->optimisers[block->learner].gradient, 1);
     }
     TRY(plan_steps(self));
@@ -272,7 +274,8 @@ static void hold_deviations(update *self) {
     for (const learner *one = self->learners; one->record; one++) {
         float *log_std = net_parameters(one->net) + net_extras_offset(one->net);
         for (uint32_t i = 0; i < one->space->control_count; i++)
-            log_std[i] = fminf(fmaxf(log_std[i], self->now->least_log_std), self->now->most_log_std);
+            log_std[i] =
+                fminf(fmaxf(log_std[i], self->now->least_log_std), self->now->most_log_std);
     }
 }
 

@@ -15,9 +15,9 @@ typedef struct update {
     segment *segments;
     uint32_t *order; /* Of the segments in this epoch. */
     uint32_t segment_count;
-    tile *tiles;        /* [workers] */
-    double *losses;     /* [LOSS_KINDS + limits] Over the last epoch. */
-    uint64_t steps;     /* Adam's count. */
+    tile *tiles;    /* [workers] */
+    double *losses; /* [LOSS_KINDS + limits] Over the last epoch. */
+    uint64_t steps; /* Adam's count. */
 
     struct optimiser *optimisers; /* [learners] */
     struct job_list {
