@@ -70,13 +70,13 @@ static e2c_status create(e2c_policy **created, const e2c_team *description,
     return E2C_OK;
 }
 
-e2c_status e2c_policy_create(e2c_policy **policy, const e2c_team *description,
+e2c_status e2c_policy_create(e2c_policy **policy, const e2c_team *team_description,
                              const e2c_config *config) {
     REQUIRE(policy);
     *policy = NULL;
-    REQUIRE(description);
+    REQUIRE(team_description);
     fpmode host = fpmode_enter();
-    e2c_status status = create(policy, description, config);
+    e2c_status status = create(policy, team_description, config);
     fpmode_restore(host);
     if (status != E2C_OK) {
         e2c_policy_destroy(*policy);
