@@ -15,7 +15,7 @@ typedef enum e2c_action_mode {
     E2C_ACTIONS_GREEDY = 2   /* The likeliest action. */
 } e2c_action_mode;
 
-/* An untrained policy, from the keys `actor.layers`, `actor.shared` and `seed`. */
+/* An untrained policy, from the `actor.` keys, `actions` and `seed`. */
 E2C_API e2c_status e2c_policy_create(e2c_policy **policy, const e2c_team *team,
                                      const e2c_config *config);
 
@@ -27,8 +27,8 @@ E2C_API void e2c_policy_destroy(e2c_policy *policy);
 /* Writes a safetensors file. If that fails, a file already at `path` stays whole. */
 E2C_API e2c_status e2c_policy_save(const e2c_policy *policy, const char *path);
 
-/* Writes the policy as one C99 file that needs only libm. Its names start with `prefix`, a C
- * identifier; null means "policy". */
+/* Writes the policy as one C99 file that needs only libm. Its names start with `prefix`: a
+ * letter and up to 24 more letters, digits or underscores. Null means "policy". */
 E2C_API e2c_status e2c_policy_export(const e2c_policy *policy, const char *path,
                                      const char *prefix);
 

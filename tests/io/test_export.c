@@ -1,0 +1,184 @@
+/* Compiles exported policies with the host's compilers, and holds them against the library. */
+#include "policy/samples.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define STRICT "-Wall -Wextra -Wpedantic -Wconversion -Wdouble-promotion -Wshadow -Werror"
+
+/* Plays cues from its input to its output, as `play` does. Before each, it tries calls that must
+ * be refused and change nothing. */
+static const char driver[] =
+    "#define ROBOT_DECLARATIONS_ONLY\n"
+    "#include \"robot.c\"\n"
+    "#include <math.h>\n"
+    "#include <stdio.h>\n"
+    "#include <stdlib.h>\n"
+    "int main(int count, char **arguments) {\n"
+    "    static robot_agent agents[ROBOT_AGENTS];\n"
+    "    static const uint8_t nothing[ROBOT_MASK_SIZE];\n"
+    "    static const float broken[ROBOT_OBSERVATION_SIZE] = {NAN};\n"
+    "    struct { uint64_t seed; uint32_t agent, masked; float in[%d]; uint8_t mask[%d]; } cue;\n"
+    "    for (uint32_t i = 0; i <= ROBOT_AGENTS; i++)\n"
+    "        if (!robot_init(agents + i, i, atoi(arguments[count - 1])) != (i < ROBOT_AGENTS))\n"
+    "            return 1;\n"
+    "    while (fread(&cue, sizeof cue, 1, stdin)) {\n"
+    "        struct { int32_t choices[%d]; float controls[%d]; } out = {{0}, {0}};\n"
+    "        robot_agent *agent = agents + cue.agent;\n"
+    "        if (cue.seed)\n"
+    "            robot_reset(agent, cue.seed);\n"
+    "        if (robot_act(out.choices, out.controls, agent, broken, 0) != ROBOT_BAD_OBSERVATION\n"
+    "            || robot_act(0, 0, agent, cue.in, 0) != ROBOT_BAD_ARGUMENT\n"
+    "            || (cue.agent == 0 && robot_act(out.choices, out.controls, agent, cue.in,\n"
+    "                                            nothing) != ROBOT_BAD_MASK)\n"
+    "            || robot_act(out.choices, out.controls, agent, cue.in,\n"
+    "                         cue.masked ? cue.mask : 0))\n"
+    "            return 1;\n"
+    "        fwrite(&out, sizeof out, 1, stdout);\n"
+    "    }\n"
+    "}\n";
+
+/* Runs a command in the scratch directory. */
+__attribute__((format(printf, 1, 2))) static void run(const char *format, ...) {
+    char command[1024];
+    int start = snprintf(command, sizeof command, "cd %s && ", scratch_path(""));
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(command + start, sizeof command - start, format, arguments);
+    va_end(arguments);
+    ck_assert_msg(system(command) == 0, "failed: %s", command);
+}
+
+static FILE *open_scratch(const char *name, const char *mode) {
+    FILE *file = fopen(scratch_path(name), mode);
+    ck_assert_ptr_nonnull(file);
+    return file;
+}
+
+static void build_driver(const e2c_policy *policy, const char *compiler) {
+    assert_ok(e2c_policy_export(policy, scratch_path("robot.c"), "robot"));
+    FILE *file = open_scratch("driver.c", "w");
+    fprintf(file, driver, MOST_INPUTS, MOST_LOGITS, MOST_ACTIONS, MOST_ACTIONS);
+    fclose(file);
+    run("%s " STRICT " -c robot.c && cc driver.c robot.o -lm -o driver", compiler);
+    file = open_scratch("cues", "w");
+    for (uint32_t i = 0; i < SCRIPT_LENGTH; i++) {
+        cue next = cue_at(policy, i);
+        fwrite(&next, sizeof next, 1, file);
+    }
+    fclose(file);
+}
+
+static void assert_driver_agrees(const e2c_policy *policy, e2c_action_mode mode) {
+    static action expected[SCRIPT_LENGTH], found[SCRIPT_LENGTH];
+    assert_ok(play(expected, policy, mode));
+    run("./driver %d <cues >actions", (int)mode);
+    FILE *file = open_scratch("actions", "r");
+    ck_assert_uint_eq(fread(found, sizeof *found, SCRIPT_LENGTH, file), SCRIPT_LENGTH);
+    fclose(file);
+    for (int i = 0; i < SCRIPT_LENGTH; i++)
+        for (int k = 0; k < MOST_ACTIONS; k++) {
+            float gap = fabsf(found[i].controls[k] - expected[i].controls[k]);
+            if (found[i].choices[k] != expected[i].choices[k] || !(gap <= 1e-5f))
+                ck_abort_msg("mode %d, cue %d, part %d: %d and %g, not %d and %g", mode, i, k,
+                             found[i].choices[k], found[i].controls[k], expected[i].choices[k],
+                             expected[i].controls[k]);
+        }
+}
+
+static const struct {
+    bool unlike;
+    const char *keys, *compiler;
+} shapes[] = {
+    {false, "actor.layers=dense64-gru64", "cc -std=c99 -O2"},
+    {true, "actor.layers=dense64-dense64 actions=greedy", "cc -std=c99"},
+    {true, "actor.layers=gru7-dense33-gru18 actor.shared=false", "cc -std=c99"},
+    {true, "actor.layers=dense1-gru3", "c++ -x c++ -std=c++11"},
+};
+
+START_TEST(exported_code_acts_as_the_library_does) {
+    e2c_policy *policy =
+        scrambled_policy(shapes[_i].unlike ? &unlike_team : plain_team(3, 18), shapes[_i].keys);
+    build_driver(policy, shapes[_i].compiler);
+    for (int mode = E2C_ACTIONS_TESTED; mode <= E2C_ACTIONS_GREEDY; mode++)
+        assert_driver_agrees(policy, (e2c_action_mode)mode);
+    e2c_policy_destroy(policy);
+}
+END_TEST
+
+static const char *opening_comment(const e2c_policy *policy) {
+    static char text[4096];
+    assert_ok(e2c_policy_export(policy, scratch_path("policy.c"), NULL));
+    FILE *file = open_scratch("policy.c", "r");
+    text[fread(text, 1, sizeof text - 1, file)] = '\0';
+    fclose(file);
+    char *end = strstr(text, "*/");
+    ck_assert_ptr_nonnull(end);
+    *end = '\0';
+    return text;
+}
+
+START_TEST(the_opening_comment_gives_the_verdict) {
+    e2c_policy *policy = untrained_policy(&unlike_team, "actor.layers=dense2");
+    ck_assert(strstr(opening_comment(policy), "NOT BEEN TESTED"));
+    assert_ok(policy_record(policy, "harbour", NULL,
+                            "{\"episodes\": 1000, \"return\": 0.5, \"met\": false, "
+                            "\"constraints\": [{\"name\": \"énergie\", \"limit\": 8, "
+                            "\"mean\": 7.9, \"upper\": 8.25, \"met\": false}]}"));
+    const char *comment = opening_comment(policy);
+    ck_assert(strstr(comment, "trained on \"harbour\""));
+    ck_assert(strstr(comment, "return 0.5 over 1000 episodes; limits NOT MET"));
+    ck_assert(strstr(comment, "\"énergie\" NOT MET: limit 8, mean 7.9, upper bound 8.25"));
+    e2c_policy_destroy(policy);
+}
+END_TEST
+
+START_TEST(names_stay_text) {
+    static const char name[] = "*/ x /* \" %s $@ \xe2\x80\xae *\\/ ?\?/";
+    e2c_group group = plain_team(1, 2)->groups[0];
+    group.name = name;
+    e2c_policy *policy = untrained_policy(
+        &(e2c_team){.struct_size = sizeof(e2c_team), .groups = &group, .group_count = 1},
+        "actor.layers=dense2");
+    assert_ok(policy_record(policy, name, NULL,
+                            "{\"constraints\": [{\"name\": \"*\\\\\\n/\\n#error\"}, 3]}"));
+    const char *comment = opening_comment(policy);
+    ck_assert(strstr(comment, "policy_reset(&agent, seed)"));
+    ck_assert(strstr(comment, " %s $@ "));
+    run("cc -std=c99 " STRICT " -fsyntax-only policy.c");
+    e2c_policy_destroy(policy);
+}
+END_TEST
+
+START_TEST(two_policies_fit_in_one_source_file) {
+    e2c_policy *policy = untrained_policy(&unlike_team, "actor.layers=gru2");
+    assert_ok(e2c_policy_export(policy, scratch_path("one.c"), "A"));
+    assert_ok(e2c_policy_export(policy, scratch_path("two.c"), "the_longest_prefix_of_all"));
+    run("cc -std=c99 " STRICT " -fsyntax-only -include one.c two.c");
+    e2c_policy_destroy(policy);
+}
+END_TEST
+
+START_TEST(a_bad_prefix_or_path_is_refused) {
+    static const char *const prefixes[] = {"", "9lives", "a-b", "_a", "the_longest_prefix_of_all2"};
+    e2c_policy *policy = untrained_policy(&unlike_team, "actor.layers=dense2");
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        assert_fails(e2c_policy_export(policy, scratch_path("bad.c"), prefixes[i]),
+                     E2C_ERROR_ARGUMENT, "prefix", prefixes[i]);
+    ck_assert_ptr_null(fopen(scratch_path("bad.c"), "r"));
+    assert_fails(e2c_policy_export(policy, scratch_path("absent/a.c"), NULL), E2C_ERROR_IO,
+                 "absent/a.c");
+    e2c_policy_destroy(policy);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, exported_code_acts_as_the_library_does, 0,
+                        sizeof shapes / sizeof *shapes);
+    tcase_add_test(tests, the_opening_comment_gives_the_verdict);
+    tcase_add_test(tests, names_stay_text);
+    tcase_add_test(tests, two_policies_fit_in_one_source_file);
+    tcase_add_test(tests, a_bad_prefix_or_path_is_refused);
+}
