@@ -1,0 +1,38 @@
+/* What archive.c, which exchanges tensors, shares with archive_file.c, which stores them. */
+#ifndef CORE_ARCHIVE_STATE_H
+#define CORE_ARCHIVE_STATE_H
+
+#include "core/archive.h"
+
+#include <jansson.h>
+
+#define ARCHIVE_FORMAT "1"
+#define ARCHIVE_METADATA "__metadata__"
+#define ARCHIVE_FORMAT_KEY "e2c_format"
+#define ARCHIVE_CHECKSUM_KEY "e2c_checksum"
+#define ARCHIVE_BLANK_CHECKSUM "00000000"
+
+/* A tensor that waits to be saved. */
+typedef struct staged {
+    struct staged *next;
+    json_t *description; /* Borrowed from the header. */
+    size_t element_size, size;
+    unsigned char bytes[];
+} staged;
+
+struct archive {
+    arena memory; /* Its status is the archive's. */
+    archive_mode mode;
+    json_t *header; /* As safetensors lays it out. */
+
+    staged *first, **end; /* While writing. */
+
+    const char *path; /* After loading. */
+    unsigned char *data;
+    size_t data_size;
+};
+
+/* Records that Jansson ran out of memory, unless an earlier failure stands. Gives the status. */
+e2c_status archive_out_of_memory(archive *self);
+
+#endif
