@@ -1,0 +1,121 @@
+#include "io/log.h"
+
+#include "core/error.h"
+#include "core/file.h"
+#include "core/fpmode.h"
+#include "io/log_format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct metric_log {
+    arena memory;
+    log_format format;
+    const char *path;
+    int descriptor;
+    uint64_t size; /* Of the whole records so far. */
+    uint32_t metric_count;
+    uint8_t *record;
+};
+
+size_t log_record_size(const e2c_metrics *metrics) {
+    size_t size = 64;
+    for (uint32_t i = 0; i < metrics->count; i++)
+        size += 2 * strlen(metrics->names[i]) + 40;
+    return size;
+}
+
+static bool drop_tail(const metric_log *self) {
+    return ftruncate(self->descriptor, (off_t)self->size) == 0;
+}
+
+static e2c_status append(metric_log *self, size_t size) {
+    if (file_write_at(self->descriptor, self->record, size, self->size)) {
+        self->size += size;
+        return E2C_OK;
+    }
+    e2c_status status = file_failure("write", self->path);
+    drop_tail(self); /* Should this fail too, the next row or the next resume covers the tail. */
+    return status;
+}
+
+static e2c_status choose_path(metric_log *self, const char *path) {
+    const char *name = self->format.file_name;
+    self->path = arena_format(&self->memory, "%s%s%s", path, name ? "/" : "", name ? name : "");
+    TRY(self->memory.status);
+    if (!name)
+        return E2C_OK;
+    if (mkdir(path, 0777) != 0 && errno != EEXIST)
+        return file_failure("create the directory", path);
+    return file_sync_name(path);
+}
+
+static e2c_status start(metric_log *self, const char *path, const e2c_metrics *metrics,
+                        uint64_t resumed_steps) {
+    self->metric_count = metrics->count;
+    ALLOCATE(&self->memory, self->record, log_record_size(metrics));
+    TRY(choose_path(self, path));
+    log_scan scan = {.path = self->path, .header = self->record, .last_step = resumed_steps};
+    TRY(file_open(&self->descriptor, &scan.size, self->path, O_RDWR | O_CREAT));
+    scan.descriptor = self->descriptor;
+    scan.header_size = self->format.print_header(self->record, metrics);
+    TRY(self->format.scan(&scan));
+    if (scan.has_rows && resumed_steps == 0)
+        return FAIL(E2C_ERROR_ARGUMENT,
+                    "%s already holds the rows of a run: resume that run, or choose another path",
+                    self->path);
+
+    self->size = scan.kept;
+    if (!drop_tail(self))
+        return file_failure("write", self->path);
+    if (self->size == 0)
+        TRY(append(self, scan.header_size));
+    TRY(log_sync(self));
+    return file_sync_name(self->path);
+}
+
+e2c_status log_open(metric_log **opened, const arena *like, e2c_log_format format, const char *path,
+                    const e2c_metrics *metrics, uint64_t resumed_steps) {
+    *opened = NULL;
+    REQUIRE(path);
+    if (format != E2C_LOG_CSV && format != E2C_LOG_TENSORBOARD)
+        return FAIL(E2C_ERROR_ARGUMENT, "%d is not an e2c_log_format", (int)format);
+    metric_log *self = arena_object(sizeof *self, &like->hooks, like->limit);
+    if (!self)
+        return E2C_ERROR_MEMORY;
+    self->descriptor = -1;
+    self->format = format == E2C_LOG_CSV ? log_format_csv() : log_format_tensorboard();
+    fpmode host = fpmode_enter();
+    e2c_status status = start(self, path, metrics, resumed_steps);
+    fpmode_restore(host);
+    if (status == E2C_OK)
+        *opened = self;
+    else
+        log_close(self);
+    return status;
+}
+
+e2c_status log_write(metric_log *self, const e2c_metrics *metrics) {
+    if (metrics->count != self->metric_count)
+        return FAIL(E2C_ERROR_STATE, "%s was opened for %u metrics, not %u", self->path,
+                    self->metric_count, metrics->count);
+    fpmode host = fpmode_enter();
+    size_t size = self->format.print_row(self->record, metrics);
+    fpmode_restore(host);
+    return append(self, size);
+}
+
+e2c_status log_sync(metric_log *self) {
+    return fdatasync(self->descriptor) == 0 ? E2C_OK : file_failure("sync", self->path);
+}
+
+void log_close(metric_log *self) {
+    if (!self)
+        return;
+    if (self->descriptor >= 0)
+        close(self->descriptor);
+    arena_release(&self->memory);
+}

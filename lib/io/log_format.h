@@ -1,0 +1,38 @@
+/* What io/log.c needs to know of a format. A log is a header and then rows in step order. */
+#ifndef IO_LOG_FORMAT_H
+#define IO_LOG_FORMAT_H
+
+#include "core/metrics.h"
+
+#include <stdbool.h>
+
+/* A look through an existing log. */
+typedef struct log_scan {
+    const char *path;
+    int descriptor;
+    uint64_t size;
+    const uint8_t *header; /* As this run would write it. */
+    size_t header_size;
+    uint64_t last_step; /* Of the rows to keep. */
+
+    uint64_t kept; /* Receives the bytes to keep; it stays 0 if the header is to be written. */
+    bool has_rows; /* Receives whether there is any whole row, kept or not. */
+} log_scan;
+
+typedef struct log_format {
+    /* The file's name in the directory that the user gives; null if the user names the file. */
+    const char *file_name;
+
+    /* Each fills `out`, of log_record_size bytes, and returns how many it used. */
+    size_t (*print_header)(uint8_t *out, const e2c_metrics *metrics);
+    size_t (*print_row)(uint8_t *out, const e2c_metrics *metrics);
+    e2c_status (*scan)(log_scan *scan);
+} log_format;
+
+/* Enough for a header or a row in any format. */
+size_t log_record_size(const e2c_metrics *metrics);
+
+log_format log_format_csv(void);
+log_format log_format_tensorboard(void);
+
+#endif

@@ -1,0 +1,160 @@
+/* Metrics as TensorBoard events: protocol buffers, each in a TFRecord frame.
+ *
+ *   frame    length (8 bytes), its checksum (4), an Event, its checksum (4)
+ *   Event    1: wall_time, 2: step, and either 3: file_version or 5: Summary
+ *   Summary  1: a Value for each metric
+ *   Value    1: tag, 2: simple_value
+ *
+ * A run keeps to one file and cuts it back on resuming, so no reader meets a step twice. */
+#include "io/log_format.h"
+
+#include "core/checksum.h"
+#include "core/error.h"
+#include "core/file.h"
+
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+#define FIELD(number, wire_type) ((number) << 3 | (wire_type))
+
+enum { VARINT = 0, FIXED64 = 1, SIZED = 2, FIXED32 = 5 };
+
+enum {
+    EVENT_WALL_TIME = FIELD(1, FIXED64),
+    EVENT_STEP = FIELD(2, VARINT),
+    EVENT_FILE_VERSION = FIELD(3, SIZED),
+    EVENT_SUMMARY = FIELD(5, SIZED),
+    SUMMARY_VALUE = FIELD(1, SIZED),
+    VALUE_TAG = FIELD(1, SIZED),
+    VALUE_NUMBER = FIELD(2, FIXED32)
+};
+
+enum {
+    FRAME_HEAD = 12,
+    FRAME_TAIL = 4,
+    STEP_PLACE = FRAME_HEAD + 1 + sizeof(double) + 1,
+    LONGEST_VARINT = 10
+};
+
+/* TFRecord stores each checksum rotated and offset. */
+static uint32_t masked(uint32_t sum) {
+    return (sum >> 15 | sum << 17) + UINT32_C(0xa282ead8);
+}
+
+static uint8_t *put_checksum(uint8_t *out, const void *bytes, size_t size) {
+    uint32_t sum = masked(checksum_add(0, bytes, size));
+    return mempcpy(out, &sum, sizeof sum);
+}
+
+static uint8_t *put_varint(uint8_t *out, uint64_t value) {
+    for (; value >= 0x80; value >>= 7)
+        *out++ = (uint8_t)(value | 0x80);
+    *out++ = (uint8_t)value;
+    return out;
+}
+
+/* Makes the bytes from `start` to `end` a field, by moving them up behind a key and a length. */
+static uint8_t *wrap(uint8_t *start, const uint8_t *end, uint8_t field) {
+    size_t size = (size_t)(end - start);
+    uint8_t prefix[1 + LONGEST_VARINT] = {field};
+    size_t prefix_size = (size_t)(put_varint(prefix + 1, size) - prefix);
+    memmove(start + prefix_size, start, size);
+    memcpy(start, prefix, prefix_size);
+    return start + prefix_size + size;
+}
+
+static uint8_t *put_text(uint8_t *out, uint8_t field, const char *text) {
+    return wrap(out, mempcpy(out, text, strlen(text)), field);
+}
+
+static uint8_t *begin_event(uint8_t *frame, uint64_t step) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    double seconds = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    uint8_t *out = frame + FRAME_HEAD;
+    *out++ = EVENT_WALL_TIME;
+    out = mempcpy(out, &seconds, sizeof seconds);
+    *out++ = EVENT_STEP;
+    return put_varint(out, step);
+}
+
+static size_t end_event(uint8_t *frame, uint8_t *end) {
+    uint64_t size = (uint64_t)(end - frame) - FRAME_HEAD;
+    put_checksum(mempcpy(frame, &size, sizeof size), &size, sizeof size);
+    return (size_t)(put_checksum(end, frame + FRAME_HEAD, size) - frame);
+}
+
+static size_t print_header(uint8_t *frame, const e2c_metrics *metrics) {
+    (void)metrics;
+    return end_event(frame, put_text(begin_event(frame, 0), EVENT_FILE_VERSION, "brain.Event:2"));
+}
+
+static uint8_t *put_value(uint8_t *start, const char *name, float value) {
+    uint8_t *out = put_text(start, VALUE_TAG, name);
+    *out++ = VALUE_NUMBER;
+    return wrap(start, mempcpy(out, &value, sizeof value), SUMMARY_VALUE);
+}
+
+static size_t print_row(uint8_t *frame, const e2c_metrics *metrics) {
+    uint8_t *summary = begin_event(frame, (uint64_t)metrics->values[0]), *out = summary;
+    for (uint32_t i = 1; i < metrics->count; i++)
+        if (!isnan(metrics->values[i]))
+            out = put_value(out, metrics->names[i], (float)metrics->values[i]);
+    return end_event(frame, wrap(summary, out, EVENT_SUMMARY));
+}
+
+typedef struct frame_summary {
+    uint64_t size; /* 0 if the frame is torn or damaged. */
+    uint64_t step;
+} frame_summary;
+
+static uint64_t read_varint(const uint8_t *bytes) {
+    uint64_t value = 0;
+    for (int i = 0; i < LONGEST_VARINT; i++) {
+        value |= (uint64_t)(bytes[i] & 0x7f) << 7 * i;
+        if (bytes[i] < 0x80)
+            break;
+    }
+    return value;
+}
+
+/* False if the file cannot be read. */
+static bool read_frame(frame_summary *frame, const log_scan *scan, uint64_t place) {
+    *frame = (frame_summary){0};
+    uint8_t start[STEP_PLACE + LONGEST_VARINT] = {0};
+    uint64_t left = scan->size - place, size;
+    if (left < STEP_PLACE + FRAME_TAIL)
+        return true;
+    if (!file_read_at(scan->descriptor, start, left < sizeof start ? left : sizeof start, place))
+        return false;
+    uint32_t sum = 0, stored;
+    memcpy(&size, start, sizeof size);
+    memcpy(&stored, start + sizeof size, sizeof stored);
+    if (stored != masked(checksum_add(0, start, sizeof size)) ||
+        size > left - FRAME_HEAD - FRAME_TAIL)
+        return true;
+    if (!checksum_add_file(&sum, scan->descriptor, place + FRAME_HEAD, size) ||
+        !file_read_at(scan->descriptor, &stored, sizeof stored, place + FRAME_HEAD + size))
+        return false;
+    if (stored == masked(sum))
+        *frame = (frame_summary){FRAME_HEAD + size + FRAME_TAIL, read_varint(start + STEP_PLACE)};
+    return true;
+}
+
+static e2c_status scan_events(log_scan *scan) {
+    for (frame_summary frame;; scan->kept += frame.size) {
+        if (!read_frame(&frame, scan, scan->kept))
+            return file_failure("read", scan->path);
+        scan->has_rows |= frame.size > 0 && scan->kept > 0;
+        if (frame.size == 0 || frame.step > scan->last_step)
+            break;
+    }
+    if (scan->kept == 0 && scan->size > scan->header_size)
+        return FAIL(E2C_ERROR_FORMAT, "%s is damaged: move it, or choose another path", scan->path);
+    return E2C_OK;
+}
+
+log_format log_format_tensorboard(void) {
+    return (log_format){"events.out.tfevents.e2c", print_header, print_row, scan_events};
+}
