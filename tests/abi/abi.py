@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import public_api
 
@@ -65,17 +66,45 @@ def layout_asserts() -> str:
     return "\n".join(lines) + "\n"
 
 
+def hide_handles(corpus: ElementTree.Element) -> None:
+    """Turns each handle into a bare declaration. abidw's own filters cannot: they tell headers
+    apart by file name alone, which lib/ shares, or drop the handle's parameters with it."""
+    public = {owner for owner, _, _ in public_api.fields(INCLUDE)}
+    for struct in list(corpus.iter("class-decl")):
+        if struct.get("name") not in public:
+            struct[:], struct.text = [], None
+            struct.attrib.pop("size-in-bits", None)
+            struct.set("is-declaration-only", "yes")
+
+
+def keep_reachable(corpus: ElementTree.Element) -> None:
+    """Leaves one unit, with the exported functions and the types that they lead to."""
+    units = corpus.findall("abi-instr")
+    nodes = [node for unit in units for node in unit]
+    types = {node.get("id"): node for node in nodes}
+    kept = sorted(
+        (node for node in nodes if node.get("elf-symbol-id")), key=lambda n: n.get("name")
+    )
+    for node in kept:
+        used = (part.get("type-id") for part in node.iter() if part.get("type-id"))
+        kept += [types.pop(name) for name in used if name in types]
+    for unit in units:
+        corpus.remove(unit)
+    attributes = {"address-size": units[0].get("address-size"), "path": "e2c.h"}
+    ElementTree.SubElement(corpus, "abi-instr", attributes).extend(kept)
+
+
 def describe(library: Path) -> str:
     """The library's interface, without the insides of handles or anything of this machine."""
     if ".debug_info" not in output("readelf", "--sections", library):
         sys.exit(f"{library} has no debug information: build it with -g")
     omitted = ["corpus-path", "comp-dir-path", "show-locs", "architecture", "elf-needed"]
-    return output(
-        "abidw",
-        *(f"--no-{name}" for name in omitted),
-        *("--exported-interfaces-only", "--type-id-style", "hash"),
-        *("--suppressions", "tests/abi/private.suppressions", library),
-    )
+    flags = ["--type-id-style", "hash", *(f"--no-{name}" for name in omitted)]
+    corpus = ElementTree.fromstring(output("abidw", *flags, library))
+    hide_handles(corpus)
+    keep_reachable(corpus)
+    ElementTree.indent(corpus)
+    return ElementTree.tostring(corpus, encoding="unicode") + "\n"
 
 
 def keys(library: Path) -> list[str]:
@@ -84,7 +113,8 @@ def keys(library: Path) -> list[str]:
 
 def binary_breaks(library: Path) -> str:
     with tempfile.NamedTemporaryFile("w") as present:
-        print(describe(library), file=present, flush=True)
+        present.write(describe(library))
+        present.flush()
         allowed = ["--no-added-syms", "--suppressions", "tests/abi/growth.suppressions"]
         return complaint("abidiff", *allowed, BASELINE / "libe2c.abi", present.name)
 
