@@ -41,7 +41,8 @@ def options_page(library: Path) -> str:
     sections: dict[str, list[str]] = {}
     for row in public_api.options(library):
         default = f"`{row['initial']}`" if row["initial"] else ""
-        line = table_row(f"`{row['key']}`", default, row["accepts"], row["help"])
+        accepts = row["accepts"].replace("|", ", ")
+        line = table_row(f"`{row['key']}`", default, accepts, row["help"])
         sections.setdefault(row["section"], []).append(line)
     lines = [OPTIONS_OPENING]
     for section, rows in sections.items():

@@ -20,7 +20,7 @@ quietly() {
 
 # make_in SOURCE ARGUMENTS...
 make_in() {
-    quietly make -j"$(nproc)" CFLAGS='-O1 -Werror' LDCONFIG=true -C "$@"
+    quietly make -j"$(nproc)" CFLAGS=-O1 LDCONFIG=true -C "$@"
 }
 
 # What a commit of the working tree would hold, so that edits are tested before they are committed.

@@ -30,8 +30,10 @@ $(begin_lint)
 endef
 
 # $(call check_code,COMPILER): its warnings, and those of Clang with clang-tidy's checks.
+# Some warnings need the optimiser, which is worth its time for the code that users build.
 define check_code
-@$1 $(call flags,$<) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
+@$1 $(call flags,$<) -Werror $(if $(filter tests/%,$<),-fsyntax-only,-O3 -S -o /dev/null) \
+	-MMD -MP -MT $@ -MF $(@:.ok=.d) $<
 @$(CLANG_TIDY) --quiet $< -- $(call flags,$<) -fno-caret-diagnostics
 endef
 
