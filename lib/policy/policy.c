@@ -93,7 +93,7 @@ void e2c_policy_destroy(e2c_policy *policy) {
 }
 
 layers_text policy_layers_text(const e2c_policy *self) {
-    layers_text spelt = {"none"};
+    layers_text spelt = {""};
     size_t length = 0;
     for (uint32_t i = 0; i < self->layers.count; i++)
         length += (size_t)snprintf(
