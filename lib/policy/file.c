@@ -2,6 +2,7 @@
  * docs/formats.md gives the format. */
 #include "policy/policy.h"
 
+#include "core/archive_state.h"
 #include "core/error.h"
 #include "core/fpmode.h"
 #include "policy/team_json.h"
@@ -107,15 +108,18 @@ static e2c_status read_description(e2c_policy **policy, loader *self, const e2c_
     return read_origin(*policy, task, keys, archive_text(self->file, "verdict"));
 }
 
-static void verify_matrix(archive *file, uint32_t index, uint32_t layer, const char *name,
-                          size_t rows, size_t columns) {
+/* Gives its number of values. */
+static uint64_t verify_matrix(archive *file, uint32_t index, uint32_t layer, const char *name,
+                              size_t rows, size_t columns) {
     archive_tensor(file, TENSOR_F32, NULL, rows, columns, "actors.%u.layers.%u.%s", index, layer,
                    name);
+    return (uint64_t)rows * columns;
 }
 
 /* A few bytes of description can claim gigabytes. Once the file is known to hold every matrix
- * that it claims, the policy's memory is in proportion to the file's size. */
+ * that it claims, in bytes of its own, the policy's memory is in proportion to the file's size. */
 static e2c_status verify_matrices(archive *file, const e2c_policy *self) {
+    uint64_t values = 0;
     uint32_t count = self->shared ? self->team.group_count : self->team.agent_count;
     for (uint32_t a = 0; a < count && archive_status(file) == E2C_OK; a++) {
         const team_group *group = &self->team.groups[self->shared ? a : self->team.agents[a].group];
@@ -123,25 +127,31 @@ static e2c_status verify_matrices(archive *file, const e2c_policy *self) {
         for (uint32_t layer = 0; layer < self->layers.count; layer++) {
             size_t width = self->layers.at[layer].width;
             if (self->layers.at[layer].kind == LAYER_GRU) {
-                verify_matrix(file, a, layer, "weight_ih", 3 * width, inputs);
-                verify_matrix(file, a, layer, "weight_hh", 3 * width, width);
+                values += verify_matrix(file, a, layer, "weight_ih", 3 * width, inputs);
+                values += verify_matrix(file, a, layer, "weight_hh", 3 * width, width);
             } else {
-                verify_matrix(file, a, layer, "weight", width, inputs);
+                values += verify_matrix(file, a, layer, "weight", width, inputs);
             }
             inputs = width;
         }
-        verify_matrix(file, a, self->layers.count, "weight", policy_output_count(group), inputs);
+        values += verify_matrix(file, a, self->layers.count, "weight", policy_output_count(group),
+                                inputs);
     }
-    return archive_status(file);
+    TRY(archive_status(file));
+    if (values > file->data_size / sizeof(float))
+        return FAIL(E2C_ERROR_FORMAT, "%s is damaged: its tensors overlap", file->path);
+    return E2C_OK;
 }
 
 static e2c_status load(e2c_policy **policy, loader *self, const char *path,
                        const e2c_config *config) {
     TRY(archive_load(&self->file, &self->memory, path));
     e2c_status status = read_description(policy, self, config);
-    /* With a team in hand, only the file can be to blame for a wrong argument. */
+    /* Once the kernels are chosen, a wrong argument can only have come from the file. */
+    if (status == E2C_ERROR_ARGUMENT && *policy && (*policy)->math)
+        status = E2C_ERROR_FORMAT;
     if (status != E2C_OK)
-        return FAIL_AT(status == E2C_ERROR_ARGUMENT ? E2C_ERROR_FORMAT : status, "%s", path);
+        return FAIL_AT(status, "%s", path);
     TRY(verify_matrices(self->file, *policy));
     TRY(policy_allocate(*policy));
     policy_exchange(self->file, *policy, "");

@@ -1,4 +1,5 @@
 /* Saving and loading policies, sound and crafted. */
+#include "policy/restamp.h"
 #include "policy/samples.h"
 
 #include <math.h>
@@ -153,8 +154,20 @@ static const char *const crafted[][2] = {
     {GROUP(0, 3, "[4]", "[[-1, 1], [-1, 1]]") REST("dense8", ""), "agent"},
 };
 
+static void assert_refused_cheaply(const char *reason) {
+    ledger book;
+    e2c_policy *loaded;
+    e2c_config *config = counted_config(&book);
+    assert_fails(e2c_policy_load(&loaded, scratch_path("crafted"), config), E2C_ERROR_FORMAT,
+                 scratch_path("crafted"), reason);
+    ck_assert_ptr_null(loaded);
+    ck_assert_uint_lt(book.bytes, 300000);
+    ck_assert_uint_eq(book.live, 0);
+    e2c_config_destroy(config);
+}
+
 START_TEST(a_false_description_is_refused_before_memory_is_spent_on_it) {
-    e2c_policy *policy = untrained_policy(plain_team(1, 3), "actor.layers=dense8"), *loaded;
+    e2c_policy *policy = untrained_policy(plain_team(1, 3), "actor.layers=dense8");
     archive *file;
     assert_ok(archive_create(&file, &policy->memory));
     if (crafted[_i][0])
@@ -162,16 +175,30 @@ START_TEST(a_false_description_is_refused_before_memory_is_spent_on_it) {
     policy_exchange(file, policy, "");
     assert_ok(archive_save(file, scratch_path("crafted")));
 
-    ledger book;
-    e2c_config *config = counted_config(&book);
-    assert_fails(e2c_policy_load(&loaded, scratch_path("crafted"), config), E2C_ERROR_FORMAT,
-                 scratch_path("crafted"), crafted[_i][1]);
-    ck_assert_ptr_null(loaded);
-    ck_assert_uint_lt(book.bytes, 300000);
-    ck_assert_uint_eq(book.live, 0);
-    e2c_config_destroy(config);
+    assert_refused_cheaply(crafted[_i][1]);
     archive_destroy(file);
     e2c_policy_destroy(policy);
+}
+END_TEST
+
+START_TEST(tensors_that_share_their_bytes_are_refused) {
+    enum { ACTORS = 100, BYTES = 64 * 64 * sizeof(float) };
+    json_t *header =
+        json_pack("{s:{s:s, s:s, s:s}}", "__metadata__", "e2c_format", "1", "e2c_checksum",
+                  "00000000", "policy", GROUP(100, 64, "[64]", "[]") REST("dense64", ""));
+    for (int i = 0; i < 2 * ACTORS; i++) {
+        char name[64];
+        snprintf(name, sizeof name, "actors.%d.layers.%d.weight", i / 2, i % 2);
+        json_object_set_new(header, name,
+                            json_pack("{s:s, s:[i, i], s:[i, i]}", "dtype", "F32", "shape", 64, 64,
+                                      "data_offsets", 0, BYTES));
+    }
+    static char bytes[4 * BYTES];
+    uint64_t length = json_dumpb(header, bytes + sizeof length, 2 * (size_t)BYTES, JSON_COMPACT);
+    json_decref(header);
+    memcpy(bytes, &length, sizeof length);
+    ck_assert(write_restamped(scratch_path("crafted"), bytes, sizeof length + length + BYTES));
+    assert_refused_cheaply("overlap");
 }
 END_TEST
 
@@ -245,6 +272,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_file_with_more_tensors_loads_as_its_policy);
     tcase_add_loop_test(tests, a_false_description_is_refused_before_memory_is_spent_on_it, 0,
                         sizeof crafted / sizeof *crafted);
+    tcase_add_test(tests, tensors_that_share_their_bytes_are_refused);
     tcase_add_loop_test(tests, numbers_that_are_not_finite_are_refused, 0, 2);
     tcase_add_test(tests, missing_paths_are_named);
     tcase_add_test(tests, each_allocation_may_fail_and_acting_makes_none);
