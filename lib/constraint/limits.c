@@ -2,11 +2,11 @@
 
 #include "core/error.h"
 #include "core/number.h"
+#include "core/text.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 /* Names for a message, cut short if they are many. */
 typedef struct name_list {
@@ -27,7 +27,7 @@ static const team_cost *cost_called(const team *agents, const char *name) {
     for (uint32_t i = 0; i < agents->cost_count; i++) {
         if (strcmp(agents->costs[i].name, name) == 0)
             return &agents->costs[i];
-        if (!alike && strcasecmp(agents->costs[i].name, name) == 0)
+        if (!alike && text_equal_any_case(agents->costs[i].name, name))
             alike = &agents->costs[i];
     }
     return alike;
@@ -60,7 +60,7 @@ typedef struct term {
 } term;
 
 static const char *skip_spaces(const char *text) {
-    return text + strspn(text, " \t");
+    return text + strspn(text, TEXT_SPACES);
 }
 
 static const char *end_of_term(const char *text) {
@@ -75,12 +75,12 @@ static term group_term(const team *agents, const char *text) {
         const team_group *group = &agents->groups[i];
         size_t length = strlen(group->name);
         const char *end =
-            strncasecmp(text, group->name, length) ? NULL : end_of_term(text + length);
+            text_spells(group->name, text, length) ? end_of_term(text + length) : NULL;
         if (end && (!found.end || end > found.end ||
                     (end == found.end && strncmp(text, group->name, length) == 0)))
             found = (term){group->first_agent, group->first_agent + group->agent_count - 1, end};
     }
-    if (!found.end && strncasecmp(text, "all", 3) == 0)
+    if (!found.end && text_spells("all", text, 3))
         found = (term){0, agents->agent_count - 1, end_of_term(text + 3)};
     return found;
 }
@@ -228,7 +228,7 @@ e2c_status limits_set(limits *self, const char *name, double value) {
     for (uint32_t i = 0; i < self->count; i++) {
         limit *rule = &self->at[i];
         list_name(&known, rule->stated.name);
-        if (strcasecmp(rule->stated.name, name) != 0 && strcasecmp(rule->key, name) != 0)
+        if (strcmp(rule->stated.name, name) != 0 && strcmp(rule->key, name) != 0)
             continue;
         /* Those of one key are of one kind, so only the first can fail. */
         TRY(check_value(rule->key, rule->stated.kind, value));

@@ -45,7 +45,7 @@ static e2c_status entropy_init(e2c_entropy *self, const e2c_team *description) {
         TRY(prepare_counts(self));
     if (estimator == ESTIMATOR_AUTO ? self->keys != KEYS_ALWAYS : estimator == ESTIMATOR_KNN)
         TRY(neighbours_init(&self->nearby, &self->memory, &self->agents, self->instances,
-                            self->max_steps, (uint32_t)self->options.entropy_neighbour));
+                            self->max_steps, &self->options));
     return self->memory.status;
 }
 

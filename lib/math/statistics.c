@@ -110,8 +110,8 @@ double residuals_allowance(const residuals *self, double risk) {
     if (self->squares == 0)
         return 0;
     double t = student_quantile(risk, self->count - 1);
-    /* A sample that lacks its share of bursts understates its skew too. Room for one more of the
-     * largest brings the bound on rare events of one size to about the exact Poisson bound. */
-    return t * residuals_deviation(self) / sqrt(self->count) + johnson_correction(self, t) +
+    /* The samples that mislead are those short of their share of bursts, and they understate the
+     * skew too. So the correction counts twice, and there is room for one more of the largest. */
+    return t * residuals_deviation(self) / sqrt(self->count) + 2 * johnson_correction(self, t) +
            self->largest / self->count;
 }

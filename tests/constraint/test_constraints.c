@@ -1,0 +1,375 @@
+#include "constraint/constraints.h"
+#include "constraint/fixture.h"
+
+#include <math.h>
+
+#define GAINS                                                                                      \
+    "multiplier.rule=pid multiplier.initial=0 multiplier.rate=0.1 multiplier.proportional=0.5 "    \
+    "multiplier.derivative=0 multiplier.smoothing=0.5 multiplier.max=20 multiplier.scaled=true "
+#define GRADIENT GAINS "multiplier.rule=gradient "
+#define COSTS(...) ((const float[CREW_COSTS]){__VA_ARGS__})
+
+#define assert_near(value, expected) ck_assert_double_eq_tol(value, expected, 1e-6)
+
+static e2c_constraints *create_with(e2c_config *config) {
+    e2c_constraints *made;
+    assert_ok(e2c_constraints_create(&made, &crew, 3, config));
+    e2c_config_destroy(config);
+    return made;
+}
+
+static e2c_constraints *create(const char *keys) {
+    return create_with(config_of("method=e2c-team margin=0 cost.teammates=1 %s", keys));
+}
+
+static void run_steps(e2c_constraints *self, uint32_t instance, int steps, const float *costs) {
+    for (int step = 0; step < steps; step++)
+        assert_ok(e2c_constraints_step(NULL, self, instance, costs));
+}
+
+static void run_episode(e2c_constraints *self, uint32_t instance, int steps, const float *costs) {
+    assert_ok(e2c_constraints_begin(self, instance));
+    run_steps(self, instance, steps, costs);
+    assert_ok(e2c_constraints_end(self, instance));
+}
+
+/* Agent 0's multiplier after one episode in which it has this cost. */
+static double multiplier_after(e2c_constraints *self, float cost) {
+    run_episode(self, 0, 1, COSTS(cost));
+    assert_ok(e2c_constraints_update(self));
+    return e2c_constraints_multiplier(self, 0, 0);
+}
+
+START_TEST(gradient_rule_follows_cost_less_limit) {
+    e2c_constraints *self =
+        create(GRADIENT "multiplier.scaled=false multiplier.initial=1 limit=25");
+    assert_near(multiplier_after(self, _i ? 5 : 35), _i ? 0 : 2);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+/* Errors 1 (clipped from 2), 0.5, -0.5, -1, 0.5.
+ * Integral 0.1, 0.15, 0.1, 0, 0.05. Smoothed 0.5, 0.5, 0, -0.5, 0. Rise 0.5, 0, 0, 0, 0.5. */
+START_TEST(pid_rule_matches_a_worked_sequence) {
+    e2c_constraints *self = create(GAINS "multiplier.derivative=2 limit=10");
+    const float costs[] = {30, 15, 5, 0, 15};
+    const double expected[] = {1.35, 0.4, 0.1, 0, 1.05};
+    for (int i = 0; i < 5; i++)
+        assert_near(multiplier_after(self, costs[i]), expected[i]);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+START_TEST(unreachable_limit_does_not_wind_up) {
+    e2c_constraints *self = create(GAINS "multiplier.max=2 limit=1");
+    for (int i = 0; i < 500; i++)
+        ck_assert_double_le(multiplier_after(self, 100), 2);
+    assert_near(e2c_constraints_multiplier(self, 0, 0), 2);
+    assert_near(multiplier_after(self, 0), 1.9);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+START_TEST(multiplier_holds_until_an_episode_ends) {
+    e2c_constraints *self = create(GRADIENT "multiplier.initial=1 limit=800");
+    assert_ok(e2c_constraints_begin(self, 1));
+    for (int rollout = 0; rollout < 15; rollout++) {
+        run_steps(self, 1, 64, COSTS(1));
+        assert_ok(e2c_constraints_update(self));
+        ck_assert_double_eq(e2c_constraints_multiplier(self, 0, 0), 1);
+        ck_assert_double_nan(constraints_reading(self, 0).mean);
+    }
+    run_steps(self, 1, 40, COSTS(1));
+    assert_ok(e2c_constraints_end(self, 1));
+    for (int update = 0; update < 2; update++) {
+        assert_ok(e2c_constraints_update(self));
+        assert_near(constraints_reading(self, 0).mean, 1000);
+        assert_near(e2c_constraints_multiplier(self, 0, 0), 1.025);
+    }
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+START_TEST(cost_is_summed_or_discounted) {
+    e2c_constraints *self =
+        create_with(config_of("limit=1 cost.gamma=0.99 cost.discounted=%s", _i ? "true" : "false"));
+    float signals[CREW_AGENTS];
+    assert_ok(e2c_constraints_begin(self, 0));
+    run_steps(self, 0, 7, COSTS(1)); /* Forgotten by the next begin. */
+    assert_ok(e2c_constraints_begin(self, 0));
+    run_steps(self, 0, 99, COSTS(1));
+    assert_ok(e2c_constraints_step(signals, self, 0, COSTS(1)));
+    assert_ok(e2c_constraints_end(self, 0));
+    assert_ok(e2c_constraints_update(self));
+    assert_near(signals[0], 1);
+    ck_assert_double_eq_tol(constraints_reading(self, 0).mean, _i ? 63.40 : 100, 0.005);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+static const struct {
+    const char *keys;
+    double signals[CREW_AGENTS];
+} signal_cases[] = {
+    {"limit=1", {8, 8, 8, 8}},
+    {"limit=1 cost.teammates=0", {1, 3, 0, 4}},
+    {"limit=1 cost.teammates=0.5 limit.bump.agents=scouts", {2.5, 3.5, 2, 2}},
+    {"limit=1 cost.teammates=0 limit.bump.agents=heavy+slow+0+3", {1, 0, 0, 4}},
+    {"limit=1 cost.teammates=0 limit.bump.agents=1-3", {0, 3, 0, 4}},
+    {"limit=1 cost.teammates=0 limit.bump.combine=any", {0.125, 0.375, 0, 0.5}},
+    {"limit=1 cost.teammates=0 limit.bump.kind=step", {0.125, 0.375, 0, 0.5}},
+    {"limit=1 limit.bump.kind=chance limit.bump.threshold=8", {0, 0, 0, 0}},
+    {"limit.fuel=1 cost.teammates=0", {7, 7, 7, 7}},
+    {"limit.fuel=1 method=e2c", {7, 7, 7, 7}},
+    {"limit=1 method=c-mappo limit.bump.agents=1-3", {0, 3, 0, 4}},
+    {"limit=1 method=e2c limit.bump.kind=chance limit.bump.threshold=8", {0, 1, 0, 1}},
+};
+
+START_TEST(signals_divide_a_step_among_agents) {
+    e2c_constraints *self = create(signal_cases[_i].keys);
+    float signals[CREW_AGENTS];
+    assert_ok(e2c_constraints_begin(self, 0));
+    assert_ok(e2c_constraints_step(signals, self, 0, COSTS(1, 3, 0, 4, 7)));
+    for (int agent = 0; agent < CREW_AGENTS; agent++)
+        assert_near(signals[agent], signal_cases[_i].signals[agent]);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+START_TEST(chance_limit_signals_once_at_the_threshold) {
+    e2c_constraints *self = create("limit=0.1 limit.bump.kind=chance limit.bump.threshold=2");
+    const float signal[] = {0, 0, 1, 0}, spent[] = {0.5F, 1, 2, 2};
+    float signals[CREW_AGENTS];
+    assert_ok(e2c_constraints_begin(self, 0));
+    assert_near(constraints_spent(self, 0, 0), 0);
+    for (int step = 0; step < 4; step++) {
+        assert_ok(e2c_constraints_step(signals, self, 0, COSTS(1)));
+        assert_near(signals[2], signal[step]);
+        assert_near(constraints_spent(self, 0, 0), spent[step]);
+    }
+    assert_ok(e2c_constraints_end(self, 0));
+    run_episode(self, 1, 2, COSTS(1));
+    assert_ok(e2c_constraints_update(self));
+    assert_near(constraints_reading(self, 0).mean, 0.5);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+START_TEST(step_limit_is_a_share_of_all_steps) {
+    e2c_constraints *self = create("limit=0.1 limit.bump.kind=step limit.bump.threshold=0.1");
+    run_episode(self, 0, 1, COSTS(0.2F));
+    run_episode(self, 1, 9, COSTS(0.1F));
+    assert_ok(e2c_constraints_update(self));
+    assert_near(constraints_reading(self, 0).mean, 0.1);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+START_TEST(individual_multipliers_each_get_a_share) {
+    e2c_constraints *self = create(
+        GRADIENT "multiplier.initial=1 method=e2c limit=30 limit.bump.agents=0+2-3 margin=0.1");
+    run_episode(self, 0, 1, COSTS(14, 99, 4, 9));
+    assert_ok(e2c_constraints_update(self));
+    const double expected[] = {1.05, 0, 0.95, 1};
+    for (uint32_t agent = 0; agent < CREW_AGENTS; agent++)
+        assert_near(e2c_constraints_multiplier(self, 0, agent), expected[agent]);
+    limit_reading reading = constraints_reading(self, 0);
+    assert_near(reading.mean, 27);
+    assert_near(reading.aim, 27);
+    assert_near(reading.multiplier, 1);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+START_TEST(mappo_measures_without_a_multiplier) {
+    e2c_constraints *self = create(GAINS "multiplier.initial=1 method=mappo limit=1");
+    ck_assert_double_eq(multiplier_after(self, 9), 0);
+    assert_near(constraints_reading(self, 0).mean, 9);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+/* Costs of 9, 10 and 11: a deviation of 1. */
+static double aim_with(const char *keys, uint32_t test_episodes) {
+    e2c_constraints *self = create_with(config_of("margin=auto %s", keys));
+    for (uint32_t instance = 0; instance < 3; instance++)
+        run_episode(self, instance, 1, COSTS((float)(9 + instance)));
+    assert_ok(constraints_update(self, 1, test_episodes));
+    double aim = constraints_reading(self, 0).aim;
+    e2c_constraints_destroy(self);
+    return aim;
+}
+
+START_TEST(automatic_margin_leaves_room_for_the_test) {
+    assert_near(aim_with("limit=10", 100), 9.55);
+    assert_near(aim_with("limit=10", 10000), 9.955);
+    assert_near(aim_with("limit=10 limit.fuel=10", 100), 9.55 - (1.959964 - 1.644854) / 10);
+    assert_near(aim_with("limit=0.5", 100), 0.25);
+    assert_near(aim_with("limit=0", 100), 0);
+    assert_near(aim_with("limit=0.1 limit.bump.kind=chance", 10000), 0.1 - 4.5 * 0.003);
+}
+END_TEST
+
+START_TEST(lone_episodes_still_give_a_deviation) {
+    e2c_constraints *self = create("limit=10");
+    uint64_t stream = 1;
+    double sum = 0;
+    for (int i = 0; i < 2000; i++) {
+        multiplier_after(self, 10 + 2 * e2c_random_normal(&stream));
+        sum += constraints_reading(self, 0).deviation;
+    }
+    ck_assert_double_eq_tol(sum / 2000, 2, 0.15);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+START_TEST(multipliers_ignore_the_units_of_cost) {
+    const int values[] = {2, 0, -1};
+    e2c_constraints *plain = create_with(config_of(GAINS "margin=auto limit=1"));
+    e2c_constraints *large = create_with(config_of(GAINS "margin=auto limit=1"));
+    assert_ok(e2c_constraints_set_limit(plain, "bump", values[_i]));
+    assert_ok(e2c_constraints_set_limit(large, "bump", 1000 * values[_i]));
+    uint64_t stream = 2;
+    for (int i = 0; i < 50; i++) {
+        float cost = (float)e2c_random_below(&stream, 6);
+        assert_near(multiplier_after(plain, cost), multiplier_after(large, 1000 * cost));
+    }
+    ck_assert_double_gt(e2c_constraints_multiplier(plain, 0, 0), 0.5);
+    e2c_constraints_destroy(plain);
+    e2c_constraints_destroy(large);
+}
+END_TEST
+
+START_TEST(each_makes_a_limit_per_agent_that_can_change) {
+    e2c_constraints *self =
+        create(GRADIENT "limit.own=2 limit.own.cost=bump limit.own.each=true limit.own.agents=0+3");
+    ck_assert_uint_eq(e2c_constraints_count(self), 2);
+    ck_assert_str_eq(e2c_constraints_limit(self, 1)->name, "own[3]");
+    ck_assert_ptr_null(e2c_constraints_limit(self, 2));
+    assert_ok(e2c_constraints_set_limit(self, "own", 4));
+    assert_ok(e2c_constraints_set_limit(self, "own[3]", 8));
+    assert_fails(e2c_constraints_set_limit(self, "onw", 1), E2C_ERROR_ARGUMENT, "onw", "own[0]");
+    assert_fails(e2c_constraints_set_limit(self, "own", NAN), E2C_ERROR_ARGUMENT, "limit.own");
+    run_episode(self, 0, 1, COSTS(6, 0, 0, 10));
+    assert_ok(e2c_constraints_update(self));
+    assert_near(e2c_constraints_multiplier(self, 0, 0), 0.05);
+    assert_near(e2c_constraints_multiplier(self, 1, 0), 0.025);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+static const char *const refusals[][3] = {
+    {"limit.heat=1", "limit.heat.cost", "bump, fuel"},
+    {"limit.x=1 limit.x.cost=heat", "limit.x.cost", "bump, fuel"},
+    {"limit=1 limit.bump.agents=scout", "limit.bump.agents", "scouts, heavy+slow"},
+    {"limit=1 limit.bump.agents=0+4", "\"4\"", "0-3"},
+    {"limit=1 limit.bump.agents=3-1", "\"3-1\"", "0-3"},
+    {"limit=1 limit.bump.agents=4294967297", "\"4294967297\"", "0-3"},
+    {"limit=1 limit.bump.agents=1+", "limit.bump.agents", "\"\""},
+    {"limit.fuel=1 limit.fuel.agents=scouts", "limit.fuel.agents", "team"},
+    {"limit.fuel=1 limit.fuel.each=true", "limit.fuel.each", "team"},
+    {"limit=5 limit.bump.kind=chance", "limit.bump", "0 to 1"},
+    {"limit=1.1 limit.bump.kind=step", "limit.bump", "0 to 1"},
+    {"limit=1 limit.bump.threshold=2", "limit.bump.threshold", "kind"},
+    {"multiplier.initial=3 multiplier.max=2", "multiplier.initial", "multiplier.max"},
+};
+
+START_TEST(wrong_limits_name_their_key) {
+    e2c_config *config = config_of("%s", refusals[_i][0]);
+    e2c_constraints *self;
+    assert_fails(e2c_constraints_create(&self, &crew, 1, config), E2C_ERROR_ARGUMENT,
+                 refusals[_i][1], refusals[_i][2]);
+    ck_assert_ptr_null(self);
+    e2c_config_destroy(config);
+}
+END_TEST
+
+START_TEST(wrong_calls_change_nothing) {
+    e2c_constraints *self = create("limit=1"), *none;
+    assert_fails(e2c_constraints_create(&none, &crew, 0, NULL), E2C_ERROR_ARGUMENT, "instances");
+    assert_fails(e2c_constraints_update(NULL), E2C_ERROR_ARGUMENT, "null");
+    assert_fails(e2c_constraints_begin(self, 3), E2C_ERROR_ARGUMENT, "instance 3");
+    assert_fails(e2c_constraints_step(NULL, self, 0, COSTS(1)), E2C_ERROR_STATE, "begin");
+    assert_ok(e2c_constraints_begin(self, 2));
+    assert_fails(e2c_constraints_step(NULL, self, 2, NULL), E2C_ERROR_ARGUMENT, "costs");
+    assert_fails(e2c_constraints_step(NULL, self, 2, COSTS(5, NAN)), E2C_ERROR_ARGUMENT,
+                 "instance 2", "agent 1", "bump");
+    run_steps(self, 2, 1, COSTS(3));
+    assert_ok(e2c_constraints_end(self, 2));
+    assert_fails(e2c_constraints_end(self, 2), E2C_ERROR_STATE, "begin");
+    assert_ok(e2c_constraints_update(self));
+    assert_near(constraints_reading(self, 0).mean, 3);
+    ck_assert_double_eq(e2c_constraints_multiplier(self, 1, 0), 0);
+    ck_assert_double_eq(e2c_constraints_multiplier(self, 0, CREW_AGENTS), 0);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+START_TEST(ranks_pool_their_episodes) {
+    relay between = {0};
+    e2c_hooks hooks = relay_hooks(&between);
+    for (int rank = 0; rank < 2; rank++) {
+        e2c_config *config = config_of("limit=1");
+        assert_ok(e2c_config_set_hooks(config, &hooks));
+        e2c_constraints *self = create_with(config);
+        for (int episode = 0; episode <= 2 * rank; episode++)
+            run_episode(self, 0, 1, COSTS(rank ? 6 : 2));
+        between.fails = true;
+        assert_fails(e2c_constraints_update(self), E2C_ERROR_CALLBACK, "gone");
+        between.fails = false;
+        assert_ok(e2c_constraints_update(self));
+        assert_near(constraints_reading(self, 0).mean, rank ? 5 : 2);
+        e2c_constraints_destroy(self);
+    }
+}
+END_TEST
+
+static void exchange_all(archive *file, void *self) {
+    constraints_exchange(file, self);
+    constraints_exchange_episodes(file, self);
+}
+
+START_TEST(saved_state_continues_bit_for_bit) {
+    e2c_constraints *both[2];
+    for (int i = 0; i < 2; i++)
+        both[i] = create(GAINS "method=e2c margin=auto limit=9");
+    assert_ok(e2c_constraints_set_limit(both[0], "bump", 5));
+    multiplier_after(both[0], 3);
+    run_episode(both[0], 1, 2, COSTS(1, 2));
+    constraints_begin(both[0], 2);
+    constraints_step(NULL, both[0], 2, COSTS(4, 1));
+    carry_over(both[1], both[0], exchange_all);
+    limit_reading readings[2];
+    for (int i = 0; i < 2; i++) {
+        constraints_end(both[i], 2);
+        assert_ok(e2c_constraints_update(both[i]));
+        readings[i] = constraints_reading(both[i], 0);
+        ck_assert_double_eq(e2c_constraints_limit(both[i], 0)->value, 5);
+        e2c_constraints_destroy(both[i]);
+    }
+    ck_assert_double_eq(readings[1].mean, 5.5);
+    ck_assert_mem_eq(&readings[0], &readings[1], sizeof readings[0]);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, gradient_rule_follows_cost_less_limit, 0, 2);
+    tcase_add_test(tests, pid_rule_matches_a_worked_sequence);
+    tcase_add_test(tests, unreachable_limit_does_not_wind_up);
+    tcase_add_test(tests, multiplier_holds_until_an_episode_ends);
+    tcase_add_loop_test(tests, cost_is_summed_or_discounted, 0, 2);
+    tcase_add_loop_test(tests, signals_divide_a_step_among_agents, 0,
+                        sizeof signal_cases / sizeof *signal_cases);
+    tcase_add_test(tests, chance_limit_signals_once_at_the_threshold);
+    tcase_add_test(tests, step_limit_is_a_share_of_all_steps);
+    tcase_add_test(tests, individual_multipliers_each_get_a_share);
+    tcase_add_test(tests, mappo_measures_without_a_multiplier);
+    tcase_add_test(tests, automatic_margin_leaves_room_for_the_test);
+    tcase_add_test(tests, lone_episodes_still_give_a_deviation);
+    tcase_add_loop_test(tests, multipliers_ignore_the_units_of_cost, 0, 3);
+    tcase_add_test(tests, each_makes_a_limit_per_agent_that_can_change);
+    tcase_add_loop_test(tests, wrong_limits_name_their_key, 0, sizeof refusals / sizeof *refusals);
+    tcase_add_test(tests, wrong_calls_change_nothing);
+    tcase_add_test(tests, ranks_pool_their_episodes);
+    tcase_add_test(tests, saved_state_continues_bit_for_bit);
+}
