@@ -6,17 +6,28 @@
 
 enum { BLOCK_VECTORS = HISTORY_BLOCK / LANES };
 
+SIMD_INLINE void add_squared_gaps(floats *sums, const float *row, float value, float factor) {
+    UNROLLED for (int i = 0; i < BLOCK_VECTORS; i++) {
+        floats gap = (load(row + i * LANES, LANES) - value) * factor;
+        sums[i] += gap * gap;
+    }
+}
+
+/* Even and odd features have their own sums, which halves the chain of dependent additions. */
 SIMD_INLINE void squared_distances(float *distances, const float *block, size_t size,
                                    const float *observation, const float *factors) {
-    floats sums[BLOCK_VECTORS] = {{0}};
-    for (size_t feature = 0; feature < size; feature++, block += HISTORY_BLOCK) {
-        UNROLLED for (int i = 0; i < BLOCK_VECTORS; i++) {
-            floats gap = (load(block + i * LANES, LANES) - observation[feature]) * factors[feature];
-            sums[i] += gap * gap;
-        }
+    floats even[BLOCK_VECTORS] = {{0}}, odd[BLOCK_VECTORS] = {{0}};
+    size_t at = 0;
+    for (; at + 1 < size; at += 2) {
+        add_squared_gaps(even, block + at * HISTORY_BLOCK, observation[at], factors[at]);
+        add_squared_gaps(odd, block + (at + 1) * HISTORY_BLOCK, observation[at + 1],
+                         factors[at + 1]);
     }
+    if (at < size)
+        add_squared_gaps(even, block + at * HISTORY_BLOCK, observation[at], factors[at]);
     UNROLLED for (int i = 0; i < BLOCK_VECTORS; i++) {
-        store(distances + i * LANES, choose(sums[i] < FLT_MAX, sums[i], splat(FLT_MAX)), LANES);
+        floats sum = even[i] + odd[i];
+        store(distances + i * LANES, choose(sum < FLT_MAX, sum, splat(FLT_MAX)), LANES);
     }
 }
 

@@ -12,6 +12,22 @@
  * shows its range only over time. */
 enum { PAIRS_ALONE = 256, PAIRS_TOGETHER = 64 };
 
+/* Gives every instance the factors that are fixed, and lists the features that are not. */
+static void apply_fixed(scales *self) {
+    for (uint32_t group = 0; group < self->agents->group_count; group++) {
+        size_t first = self->first_feature[group];
+        self->open_count[group] = 0;
+        for (uint32_t feature = 0; feature < self->agents->groups[group].observation_size;
+             feature++) {
+            float fixed = self->fixed[first + feature];
+            if (fixed == 0)
+                self->open[first + self->open_count[group]++] = feature;
+            for (uint32_t instance = 0; fixed != 0 && instance < self->instances; instance++)
+                self->factors[instance * self->stride + first + feature] = fixed;
+        }
+    }
+}
+
 e2c_status scales_init(scales *self, arena *memory, const team *agents, uint32_t instances) {
     *self = (scales){.agents = agents, .instances = instances};
     if (!ALLOCATE(memory, self->first_feature, agents->group_count))
@@ -25,7 +41,11 @@ e2c_status scales_init(scales *self, arena *memory, const team *agents, uint32_t
     ALLOCATE(memory, self->gauges, times(instances, self->stride));
     ALLOCATE(memory, self->fixed, self->feature_count);
     ALLOCATE(memory, self->totals, self->feature_count + 1);
-    return memory->status;
+    ALLOCATE(memory, self->open, self->feature_count);
+    ALLOCATE(memory, self->open_count, agents->group_count);
+    TRY(memory->status);
+    apply_fixed(self);
+    return E2C_OK;
 }
 
 static float factor_of(const gauge *measured) {
@@ -37,26 +57,18 @@ const float *scales_measure(scales *self, uint32_t instance, uint32_t group,
     size_t first = instance * self->stride + self->first_feature[group];
     gauge *gauges = self->gauges + first;
     float *factors = self->factors + first;
-    uint32_t size = self->agents->groups[group].observation_size;
+    const uint32_t *open = self->open + self->first_feature[group];
     double enough = (double)PAIRS_ALONE * self->agents->groups[group].agent_count;
-    for (uint32_t feature = 0; feature < size; feature++) {
-        if (gauges[feature].pairs >= enough)
-            continue;
+    for (uint32_t i = 0; i < self->open_count[group]; i++) {
+        uint32_t feature = open[i];
         double difference = (double)observation[feature] - earlier[feature * earlier_stride];
-        if (difference == 0)
+        if (difference == 0 || gauges[feature].pairs >= enough)
             continue;
         gauges[feature].pairs++;
         gauges[feature].squares += difference * difference;
         factors[feature] = factor_of(&gauges[feature]);
     }
     return factors;
-}
-
-static void hand_to_instances(scales *self, size_t feature) {
-    for (uint32_t instance = 0; instance < self->instances; instance++) {
-        self->factors[instance * self->stride + feature] = self->fixed[feature];
-        self->gauges[instance * self->stride + feature] = (gauge){.pairs = FLT_MAX};
-    }
 }
 
 /* The entry after the features counts the instances, so that all ranks use one threshold. */
@@ -90,22 +102,18 @@ e2c_status scales_calibrate(scales *self, const e2c_hooks *hooks) {
             self->totals[self->feature_count].pairs * group->agent_count * PAIRS_TOGETHER;
         size_t first = self->first_feature[index];
         for (size_t feature = first; feature < first + group->observation_size; feature++) {
-            if (self->fixed[feature] != 0 || self->totals[feature].pairs < enough)
-                continue;
-            self->fixed[feature] = factor_of(&self->totals[feature]);
-            hand_to_instances(self, feature);
+            if (self->fixed[feature] == 0 && self->totals[feature].pairs >= enough)
+                self->fixed[feature] = factor_of(&self->totals[feature]);
         }
     }
+    apply_fixed(self);
     return E2C_OK;
 }
 
 void scales_exchange(archive *file, scales *self) {
     archive_tensor(file, TENSOR_F32, self->fixed, self->feature_count, 0, "entropy.scales");
-    if (archive_get_mode(file) != ARCHIVE_READ)
-        return;
-    for (size_t feature = 0; feature < self->feature_count; feature++)
-        if (self->fixed[feature] != 0)
-            hand_to_instances(self, feature);
+    if (archive_get_mode(file) == ARCHIVE_READ)
+        apply_fixed(self);
 }
 
 void scales_exchange_instances(archive *file, scales *self) {

@@ -25,6 +25,8 @@ typedef struct scales {
     float *factors;        /* [instances][stride] 1 / deviation; 0 until the feature moves. */
     gauge *gauges;         /* [instances][stride] */
     float *fixed;          /* [feature_count] The calibrated factors; 0 if still open. */
+    uint32_t *open;        /* [feature_count] Each group's part starts with its open features. */
+    uint32_t *open_count;  /* [groups] */
     gauge *totals;         /* [feature_count + 1] */
 } scales;
 
