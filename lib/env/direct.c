@@ -3,6 +3,8 @@
 #include "core/number.h"
 #include "env/callback.h"
 
+#include <string.h>
+
 struct e2c_canvas {
     void (*draw)(const e2c_shape *shape, void *user);
     void *user;
@@ -60,21 +62,10 @@ static e2c_status check_action(const team *layout, const e2c_frame *frame, uint3
     return E2C_OK;
 }
 
-static void copy_actions(e2c_env *env, uint32_t instance, const int32_t *choices,
-                         const float *controls) {
-    const team *layout = &env->team;
-    int32_t *own_choices = buffer_row(&env->buffers[BUFFER_CHOICES], instance);
-    float *own_controls = buffer_row(&env->buffers[BUFFER_CONTROLS], instance);
-    for (uint32_t agent = 0; agent < layout->agent_count; agent++) {
-        const action_space *space = &layout->groups[layout->agents[agent].group].actions;
-        team_offsets at = layout->agents[agent].at;
-        bool active = env->frames[instance].active[agent];
-        for (uint32_t i = 0; i < space->choice_count; i++)
-            own_choices[at.choices + i] = active ? choices[at.choices + i] : 0;
-        for (uint32_t i = 0; i < space->control_count; i++)
-            own_controls[at.controls + i] =
-                active ? controls[at.controls + i] : space->low[i] / 2 + space->high[i] / 2;
-    }
+/* The caller's arrays may be the frame's own. */
+static void copy_row(const env_buffer *buffer, uint32_t instance, const void *values) {
+    if (values)
+        memmove(buffer_row(buffer, instance), values, buffer->size);
 }
 
 static e2c_status step(e2c_env *env, uint32_t instance, const int32_t *choices,
@@ -89,7 +80,9 @@ static e2c_status step(e2c_env *env, uint32_t instance, const int32_t *choices,
             return env_locate(env, instance, E2C_ERROR_ARGUMENT);
     if (env->driver || env->spec.step_batch)
         env_take_over(env);
-    copy_actions(env, instance, choices, controls);
+    copy_row(&env->buffers[BUFFER_CHOICES], instance, choices);
+    copy_row(&env->buffers[BUFFER_CONTROLS], instance, controls);
+    env_idle_inactive(env, instance);
     env_request_step(env, instance);
     return serve_and_accept(env, instance);
 }

@@ -67,6 +67,9 @@ static inline void *buffer_row(const env_buffer *buffer, uint32_t instance) {
 void env_request_reset(e2c_env *env, uint32_t instance, uint64_t seed);
 void env_request_step(e2c_env *env, uint32_t instance);
 
+/* Gives the instance's inactive agents the actions promised for them. */
+void env_idle_inactive(e2c_env *env, uint32_t instance);
+
 /* Sets what a step writes to the values promised before one. */
 void env_clear_outcome(const e2c_env *env, const e2c_frame *frame);
 

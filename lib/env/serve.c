@@ -48,6 +48,20 @@ void env_request_step(e2c_env *env, uint32_t instance) {
     env_clear_outcome(env, frame);
 }
 
+void env_idle_inactive(e2c_env *env, uint32_t instance) {
+    int32_t *choices = buffer_row(&env->buffers[BUFFER_CHOICES], instance);
+    float *controls = buffer_row(&env->buffers[BUFFER_CONTROLS], instance);
+    for (uint32_t agent = 0; agent < env->team.agent_count; agent++) {
+        if (env->frames[instance].active[agent])
+            continue;
+        const team_agent *member = &env->team.agents[agent];
+        const action_space *space = &env->team.groups[member->group].actions;
+        memset(choices + member->at.choices, 0, space->choice_count * sizeof *choices);
+        for (uint32_t i = 0; i < space->control_count; i++)
+            controls[member->at.controls + i] = space->low[i] / 2 + space->high[i] / 2;
+    }
+}
+
 void env_take_over(e2c_env *env) {
     env->driver = NULL;
     for (uint32_t i = 0; i < env->instance_count; i++) {

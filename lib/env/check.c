@@ -1,0 +1,155 @@
+/* The checker: its handle, and the random play that its trials share. */
+#include "core/config.h"
+#include "core/error.h"
+#include "core/fpmode.h"
+#include "core/random.h"
+#include "env/trial.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+double trial_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+uint64_t trial_seed(const trial *self, uint64_t episode) {
+    return random_branch(self->seed, episode);
+}
+
+void trial_fault(trial *self, const char *format, ...) {
+    char text[ERROR_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    e2c_check *report = self->report;
+    if (report->fault_count < MOST_FAULTS)
+        report->faults[report->fault_count++] = arena_format(&report->memory, "%s", text);
+}
+
+bool trial_passes(trial *self, e2c_status status) {
+    if (status != E2C_OK)
+        trial_fault(self, "%s", e2c_error_message());
+    return status == E2C_OK;
+}
+
+static int32_t draw_choice(uint64_t *stream, const uint8_t *mask, uint32_t size) {
+    if (!mask)
+        return (int32_t)e2c_random_below(stream, size);
+    uint32_t legal = 0;
+    for (uint32_t i = 0; i < size; i++)
+        legal += mask[i];
+    uint32_t rank = e2c_random_below(stream, legal);
+    for (uint32_t i = 0; i < size; i++)
+        if (mask[i] && rank-- == 0)
+            return (int32_t)i;
+    return 0;
+}
+
+static float draw_control(uint64_t *stream, float low, float high) {
+    return (float)(low + ((double)high - low) * e2c_random_uniform(stream, 0, 1));
+}
+
+void trial_request_step(trial *self, uint32_t instance) {
+    e2c_env *env = self->env;
+    const e2c_frame *frame = &env->frames[instance];
+    int32_t *choices = buffer_row(&env->buffers[BUFFER_CHOICES], instance);
+    float *controls = buffer_row(&env->buffers[BUFFER_CONTROLS], instance);
+    const uint8_t *mask = env->spec.flags & E2C_ENV_MASKS ? frame->masks : NULL;
+    for (uint32_t agent = 0; agent < env->team.agent_count; agent++) {
+        const action_space *space = &env->team.groups[env->team.agents[agent].group].actions;
+        uint64_t stream = random_action_stream(frame->seed, frame->step, agent);
+        for (uint32_t i = 0; i < space->choice_count; i++) {
+            *choices++ = draw_choice(&stream, mask, space->choice_sizes[i]);
+            mask = mask ? mask + space->choice_sizes[i] : NULL;
+        }
+        for (uint32_t i = 0; i < space->control_count; i++)
+            *controls++ = draw_control(&stream, space->low[i], space->high[i]);
+    }
+    env_idle_inactive(env, instance);
+    env_request_step(env, instance);
+}
+
+bool trial_serve(trial *self, uint32_t end) {
+    e2c_env *env = self->env;
+    double start = trial_clock();
+    e2c_status status = env_serve(env, 0, env->spec.step_batch ? env->instance_count : end);
+    self->serving += trial_clock() - start;
+    return trial_passes(self, status);
+}
+
+bool trial_advance(trial *self, uint32_t end) {
+    bool sound = trial_serve(self, end);
+    for (uint32_t i = 0; sound && i < end; i++)
+        sound = trial_passes(self, env_accept(self->env, i));
+    return sound;
+}
+
+static e2c_status name_metrics(e2c_check *check, const team *layout) {
+    static const char *const names[] = {"episodes", "steps_per_second", "episode_length", "return"};
+    metrics_init(&check->metrics, &check->memory, METRIC_COSTS + layout->cost_count);
+    for (uint32_t i = 0; i < METRIC_COSTS; i++)
+        metrics_add(&check->metrics, &check->memory, names[i], NULL);
+    for (uint32_t i = 0; i < layout->cost_count; i++)
+        metrics_add(&check->metrics, &check->memory, "cost", layout->costs[i].name);
+    TRY(check->memory.status);
+    check->metrics.values[METRIC_EPISODES] = 0;
+    return E2C_OK;
+}
+
+static e2c_status run(e2c_check *check, e2c_env *env, const e2c_config *config) {
+    TRY(name_metrics(check, &env->team));
+    trial self = {.report = check,
+                  .env = env,
+                  .scratch = {.hooks = check->memory.hooks, .limit = check->memory.limit},
+                  .seed = random_branch((uint64_t)config_settings(config).seed, SEED_CHECK)};
+    env_take_over(env);
+    if (inspect_margins(&self, 0)) { /* `open` may have overrun already. */
+        fill_margins(env, POISON);
+        /* Values left unwritten would show again, as an episode that does not repeat. */
+        if (try_buffers(&self) && try_random_policy(&self) && check->fault_count == 0)
+            try_repeating(&self);
+        inspect_margins(&self, POISON);
+        fill_margins(env, 0);
+    }
+    env_take_over(env);
+    memset(env->under_way, 0, env->instance_count * sizeof *env->under_way);
+    arena_release(&self.scratch);
+    TRY(self.scratch.status);
+    return check->memory.status;
+}
+
+e2c_status e2c_check_create(e2c_check **check, e2c_env *env, const e2c_config *config) {
+    REQUIRE(check);
+    *check = NULL;
+    REQUIRE(env);
+    TRY(env_require_callbacks(env));
+    e2c_check *created = config_object(config, sizeof *created);
+    if (!created)
+        return E2C_ERROR_MEMORY;
+    fpmode host = fpmode_enter();
+    e2c_status status = run(created, env, config);
+    fpmode_restore(host);
+    if (status == E2C_OK)
+        *check = created;
+    else
+        e2c_check_destroy(created);
+    return status;
+}
+
+void e2c_check_destroy(e2c_check *check) {
+    if (check)
+        arena_release(&check->memory);
+}
+
+const char *e2c_check_fault(const e2c_check *check, uint32_t index) {
+    return check && index < check->fault_count ? check->faults[index] : NULL;
+}
+
+const e2c_metrics *e2c_check_metrics(const e2c_check *check) {
+    return check ? &check->metrics : NULL;
+}

@@ -1,0 +1,207 @@
+/* Finds values that a callback leaves unwritten, and writes outside its own frame.
+ *
+ * One instance plays while everything around it is poisoned and compared with a copy. The first
+ * instances go first, so that a wild write lands among the others and not past the margins. */
+#include "env/callback.h"
+#include "env/trial.h"
+
+#include <string.h>
+
+enum { PROBE_STEPS = 500 };
+static const double PROBE_SECONDS = 0.1;
+
+typedef struct probe {
+    trial *host;
+    uint32_t instance;
+    uint8_t *copies[BUFFER_COUNT]; /* Of each buffer with its margins. */
+    bool unwritten[BUFFER_COUNT];  /* Reported already. */
+} probe;
+
+static size_t rows_size(const e2c_env *env, const env_buffer *buffer) {
+    return buffer->stride * env->instance_count;
+}
+
+static size_t block_size(const e2c_env *env, const env_buffer *buffer) {
+    return rows_size(env, buffer) + 2 * buffer->margin;
+}
+
+static bool is_action(int buffer) {
+    return buffer == BUFFER_CHOICES || buffer == BUFFER_CONTROLS;
+}
+
+/* The buffers of the frames, then that of `save`. */
+static const env_buffer *any_buffer(const e2c_env *env, int index) {
+    return index < BUFFER_COUNT ? &env->buffers[index] : &env->saved;
+}
+
+/* The padding after each row counts as margin too. */
+void fill_margins(const e2c_env *env, uint8_t byte) {
+    for (int i = 0; i <= BUFFER_COUNT; i++) {
+        const env_buffer *buffer = any_buffer(env, i);
+        memset(buffer->rows - buffer->margin, byte, buffer->margin);
+        memset(buffer->rows + rows_size(env, buffer), byte, buffer->margin);
+        for (uint32_t row = 0; row < env->instance_count; row++)
+            memset((uint8_t *)buffer_row(buffer, row) + buffer->size, byte,
+                   buffer->stride - buffer->size);
+    }
+}
+
+static bool all_are(const uint8_t *bytes, size_t size, uint8_t byte) {
+    return size == 0 || (bytes[0] == byte && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
+bool inspect_margins(trial *self, uint8_t byte) {
+    const e2c_env *env = self->env;
+    bool sound = true;
+    for (int i = 0; i <= BUFFER_COUNT; i++) {
+        const env_buffer *buffer = any_buffer(env, i);
+        bool whole = all_are(buffer->rows - buffer->margin, buffer->margin, byte) &&
+                     all_are(buffer->rows + rows_size(env, buffer), buffer->margin, byte);
+        for (uint32_t row = 0; whole && row < env->instance_count; row++)
+            whole = all_are((uint8_t *)buffer_row(buffer, row) + buffer->size,
+                            buffer->stride - buffer->size, byte);
+        if (!whole && buffer == &env->saved)
+            trial_fault(self, "`save` overruns its %zu bytes of `save_size`", buffer->size);
+        else if (!whole)
+            trial_fault(self, "a callback overruns `%s`, which holds %zu bytes", buffer->name,
+                        buffer->size);
+        sound &= whole;
+    }
+    return sound;
+}
+
+static void surround(probe *self) {
+    const e2c_env *env = self->host->env;
+    for (int i = 0; i < BUFFER_COUNT; i++) {
+        const env_buffer *buffer = &env->buffers[i];
+        if (i != BUFFER_INSTANCE && !is_action(i))
+            memset(buffer->rows, POISON, rows_size(env, buffer));
+        memcpy(self->copies[i], buffer->rows - buffer->margin, block_size(env, buffer));
+    }
+}
+
+/* Describes a write at `offset` bytes from the start of the playing instance's row. */
+static void describe_stray(const probe *self, int index, ptrdiff_t offset) {
+    const e2c_env *env = self->host->env;
+    const env_buffer *buffer = &env->buffers[index];
+    ptrdiff_t place = offset + (ptrdiff_t)(self->instance * buffer->stride);
+    if (offset >= 0 && (size_t)offset < buffer->size)
+        error_set("the callback writes `%s`, which it may only read", buffer->name);
+    else if (buffer->size == 0 && (index == BUFFER_KEYS || index == BUFFER_MASKS))
+        error_set("the callback writes `%s`, but the flags lack %s", buffer->name,
+                  index == BUFFER_KEYS ? "E2C_ENV_KEYS" : "E2C_ENV_MASKS");
+    else
+        error_set("the callback overruns `%s`, which holds %zu bytes, at byte %td", buffer->name,
+                  buffer->size, offset);
+    if (place < 0 || (size_t)place >= rows_size(env, buffer))
+        return;
+    size_t victim = (size_t)place / buffer->stride;
+    if (victim != self->instance && (size_t)place % buffer->stride < buffer->size)
+        error_set("%s, and so writes into instance %zu", e2c_error_message(), victim);
+}
+
+/* Reports and undoes any change to a buffer but to the row that the callback may write. */
+static bool check_bounds(probe *self, int index) {
+    const e2c_env *env = self->host->env;
+    const env_buffer *buffer = &env->buffers[index];
+    uint8_t *block = buffer->rows - buffer->margin, *copy = self->copies[index];
+    size_t row = buffer->margin + self->instance * buffer->stride;
+    if (!is_action(index))
+        memcpy(copy + row, block + row, buffer->size);
+    if (memcmp(block, copy, block_size(env, buffer)) == 0)
+        return true;
+    size_t at = 0;
+    while (block[at] == copy[at])
+        at++;
+    memcpy(block, copy, block_size(env, buffer));
+    describe_stray(self, index, (ptrdiff_t)at - (ptrdiff_t)row);
+    return trial_passes(self->host, env_locate(env, self->instance, E2C_ERROR_ENVIRONMENT));
+}
+
+static void check_written(probe *self, int index) {
+    const e2c_env *env = self->host->env;
+    const env_buffer *buffer = &env->buffers[index];
+    const uint8_t *row = buffer_row(buffer, self->instance);
+    size_t width = buffer->count ? buffer->size / buffer->count : 0;
+    for (size_t at = 0; at < buffer->count && !self->unwritten[index]; at++) {
+        if (!all_are(row + at * width, width, POISON))
+            continue;
+        uint32_t agent = index == BUFFER_KEYS ? (uint32_t)at : observing_agent(&env->team, at);
+        if (index == BUFFER_STATE)
+            error_set("state %zu is unwritten", at);
+        else if (!env->frames[self->instance].active[agent])
+            continue;
+        else if (index == BUFFER_KEYS)
+            error_set("agent %u, key is unwritten", agent);
+        else
+            error_set("agent %u, observation %zu is unwritten", agent,
+                      at - env->team.agents[agent].at.observations);
+        trial_passes(self->host, env_locate(env, self->instance, E2C_ERROR_ENVIRONMENT));
+        self->unwritten[index] = true;
+    }
+}
+
+static bool probe_request(probe *self) {
+    static const int required[] = {BUFFER_OBSERVATIONS, BUFFER_STATE, BUFFER_KEYS};
+    e2c_env *env = self->host->env;
+    for (int i = 0; i < BUFFER_COUNT; i++) {
+        const env_buffer *buffer = &env->buffers[i];
+        if (is_action(i))
+            memcpy(self->copies[i] + buffer->margin + self->instance * buffer->stride,
+                   buffer_row(buffer, self->instance), buffer->size);
+    }
+    for (size_t i = 0; i < sizeof required / sizeof *required; i++)
+        memset(buffer_row(&env->buffers[required[i]], self->instance), POISON,
+               env->buffers[required[i]].size);
+
+    bool served = trial_serve(self->host, self->instance + 1), bounded = true;
+    for (int i = 0; i < BUFFER_COUNT; i++)
+        bounded &= check_bounds(self, i);
+    if (!served || !bounded)
+        return false;
+    for (size_t i = 0; i < sizeof required / sizeof *required; i++)
+        check_written(self, required[i]);
+    return trial_passes(self->host, env_accept(env, self->instance));
+}
+
+static bool probe_instance(probe *self, uint32_t instance) {
+    e2c_env *env = self->host->env;
+    e2c_frame *frame = &env->frames[instance];
+    self->instance = instance;
+    surround(self);
+    /* Lend the arrays that the flags leave out, so that using one is a fault and not a crash. */
+    uint64_t *keys = frame->keys;
+    uint8_t *masks = frame->masks;
+    frame->keys = buffer_row(&env->buffers[BUFFER_KEYS], instance);
+    frame->masks = buffer_row(&env->buffers[BUFFER_MASKS], instance);
+
+    double deadline = trial_clock() + PROBE_SECONDS;
+    bool sound = true;
+    for (uint64_t i = 0; sound && i < PROBE_STEPS && (i < 2 || trial_clock() < deadline); i++) {
+        if (i == 0 || env_episode_over(frame))
+            env_request_reset(env, instance,
+                              trial_seed(self->host, (uint64_t)instance * PROBE_STEPS + i));
+        else
+            trial_request_step(self->host, instance);
+        sound = probe_request(self);
+    }
+    frame->keys = keys;
+    frame->masks = masks;
+    return sound;
+}
+
+bool try_buffers(trial *self) {
+    e2c_env *env = self->env;
+    probe prober = {.host = self};
+    for (int i = 0; i < BUFFER_COUNT; i++)
+        ALLOCATE(&self->scratch, prober.copies[i], block_size(env, &env->buffers[i]));
+    if (self->scratch.status != E2C_OK)
+        return false;
+
+    uint32_t last = env->instance_count - 1;
+    bool sound = probe_instance(&prober, 0) && (last < 1 || probe_instance(&prober, 1)) &&
+                 (last < 2 || probe_instance(&prober, last));
+    for (int i = BUFFER_OBSERVATIONS; i < BUFFER_COUNT; i++)
+        memset(env->buffers[i].rows, 0, rows_size(env, &env->buffers[i]));
+    return sound;
+}

@@ -1,0 +1,214 @@
+/* Finds episodes that depend on more than their seed and actions.
+ *
+ * It records an episode, then plays it again under each condition that must not matter. */
+#include "core/random.h"
+#include "env/callback.h"
+#include "env/trial.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { RECORDED_EPISODES = 8, RECORDED_STEPS = 256 };
+static const double RECORDING_SECONDS = 0.03, REPEAT_SECONDS = 0.3;
+
+typedef struct recording {
+    trial *host;
+    uint64_t seed, other_seed;
+    uint64_t steps;
+    uint64_t digests[RECORDED_STEPS + 1][BUFFER_COUNT]; /* After the reset and each step. */
+    uint8_t *rows[BUFFER_COUNT];                        /* A frame and its instance, put aside. */
+} recording;
+
+/* What instance 1 does while instance 0 repeats the episode. */
+typedef enum neighbour { NEIGHBOUR_RESTS, NEIGHBOUR_PLAYS } neighbour;
+
+static uint64_t digest_bytes(uint64_t digest, const uint8_t *bytes, size_t size) {
+    for (size_t at = 0; at < size; at += sizeof digest) {
+        uint64_t word = 0;
+        memcpy(&word, bytes + at, size - at < sizeof word ? size - at : sizeof word);
+        digest = random_branch(digest, word);
+    }
+    return digest;
+}
+
+/* Leaves out the keys and masks of agents that will not act, which may be stale. */
+static uint64_t digest_buffer(const e2c_env *env, uint32_t instance, int index) {
+    const env_buffer *buffer = &env->buffers[index];
+    const uint8_t *row = buffer_row(buffer, instance);
+    if (buffer->size == 0 || (index != BUFFER_KEYS && index != BUFFER_MASKS))
+        return digest_bytes(0, row, buffer->size);
+    uint64_t digest = 0;
+    for (uint32_t agent = 0; agent < env->team.agent_count; agent++) {
+        const team_group *group = &env->team.groups[env->team.agents[agent].group];
+        size_t size = index == BUFFER_KEYS ? sizeof(uint64_t) : group->actions.logit_count;
+        if (env->frames[instance].active[agent])
+            digest = digest_bytes(digest, row, size);
+        row += size;
+    }
+    return digest;
+}
+
+static bool record(recording *self) {
+    e2c_env *env = self->host->env;
+    double deadline = trial_clock() + RECORDING_SECONDS;
+    env_request_reset(env, 0, self->seed);
+    for (self->steps = 0; trial_advance(self->host, 1); self->steps++) {
+        for (int i = BUFFER_OBSERVATIONS; i < BUFFER_COUNT; i++)
+            self->digests[self->steps][i] = digest_buffer(env, 0, i);
+        if (env_episode_over(&env->frames[0]) || self->steps == RECORDED_STEPS ||
+            (self->steps >= 4 && trial_clock() > deadline))
+            return true;
+        trial_request_step(self->host, 0);
+    }
+    return false;
+}
+
+/* Whether an instance's frame is as recorded. If not, that is a fault, which `cause` explains. */
+static bool matches(recording *self, uint32_t instance, const char *cause) {
+    const e2c_env *env = self->host->env;
+    uint64_t steps = env->frames[instance].step;
+    for (int i = BUFFER_OBSERVATIONS; i < BUFFER_COUNT; i++) {
+        if (digest_buffer(env, instance, i) != self->digests[steps][i]) {
+            trial_fault(self->host,
+                        "%s: with seed %" PRIu64 " and the same actions, `%s` differs after "
+                        "%" PRIu64 " steps",
+                        cause, self->seed, env->buffers[i].name, steps);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void request_anything(recording *self, uint32_t instance, bool afresh) {
+    e2c_env *env = self->host->env;
+    if (afresh || env_episode_over(&env->frames[instance]))
+        env_request_reset(env, instance, self->other_seed++);
+    else
+        trial_request_step(self->host, instance);
+}
+
+/* Plays other episodes on instance 0, to leave it in another state. */
+static bool disturb(recording *self) {
+    for (uint64_t i = 0; i <= self->steps; i++) {
+        request_anything(self, 0, i == 0);
+        if (!trial_advance(self->host, 1))
+            return false;
+    }
+    return true;
+}
+
+/* Takes the recorded episode on from where the instance is, to step `until`. */
+static bool follow(recording *self, uint32_t instance, uint64_t until, neighbour other,
+                   const char *cause) {
+    const e2c_frame *frame = &self->host->env->frames[instance];
+    while (frame->step < until) {
+        trial_request_step(self->host, instance);
+        if (other == NEIGHBOUR_PLAYS)
+            request_anything(self, 1, false);
+        if (!trial_advance(self->host, other == NEIGHBOUR_PLAYS ? 2 : instance + 1) ||
+            !matches(self, instance, cause))
+            return false;
+    }
+    return true;
+}
+
+static bool repeat(recording *self, uint32_t instance, uint64_t until, neighbour other,
+                   const char *cause) {
+    e2c_env *env = self->host->env;
+    env_request_reset(env, instance, self->seed);
+    if (other == NEIGHBOUR_PLAYS)
+        request_anything(self, 1, true);
+    return trial_advance(self->host, other == NEIGHBOUR_PLAYS ? 2 : instance + 1) &&
+           matches(self, instance, cause) && follow(self, instance, until, other, cause);
+}
+
+/* A pointer in plain data would dangle in the process that resumes, though it works in this one.
+ * Any 64-bit word that addresses mapped memory above 4 GiB is taken for one. */
+static bool free_of_pointers(recording *self) {
+    const env_buffer *buffer = &self->host->env->buffers[BUFFER_INSTANCE];
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE), word;
+    double deadline = trial_clock() + RECORDING_SECONDS;
+    for (size_t at = 0; at + sizeof word <= buffer->size; at += sizeof word) {
+        memcpy(&word, buffer->rows + at, sizeof word);
+        if (word >> 32 == 0 || word >> 48 != 0)
+            continue;
+        if (msync((void *)(uintptr_t)(word - word % page), 1, MS_ASYNC) == 0) {
+            trial_fault(self->host,
+                        "the flags include E2C_ENV_PLAIN_DATA, but `instance` holds a pointer at "
+                        "byte %zu; drop the flag, or give `save` and `load`",
+                        at);
+            return false;
+        }
+        if (trial_clock() > deadline)
+            break;
+    }
+    return true;
+}
+
+/* Runs `save` or `load` on instance 0. */
+static bool transfer(recording *self, bool saving) {
+    const e2c_env *env = self->host->env;
+    const e2c_env_spec *spec = &env->spec;
+    earlier_message earlier;
+    callbacks_begin(&earlier);
+    e2c_status status = saving ? spec->save(env->saved.rows, env->frames, spec->user)
+                               : spec->load(env->frames, env->saved.rows, spec->user);
+    status = callback_status_of(env, 0, saving ? "save" : "load", status);
+    return trial_passes(self->host, callbacks_end(&earlier, status));
+}
+
+/* Saves halfway, plays something else, loads, and goes on, as a resumed run would. */
+static bool resume(recording *self) {
+    e2c_env *env = self->host->env;
+    bool plain = !env->spec.save;
+    const char *cause = plain ? "the flags include E2C_ENV_PLAIN_DATA, but some state lies "
+                                "outside `instance`"
+                              : "`save` and `load` lose some state";
+    if (!repeat(self, 0, self->steps / 2, NEIGHBOUR_RESTS, "a seed does not repeat") ||
+        !(plain ? free_of_pointers(self) : transfer(self, true)))
+        return false;
+    e2c_frame frame = env->frames[0];
+    int first = plain ? BUFFER_INSTANCE : BUFFER_INSTANCE + 1;
+    for (int i = first; i < BUFFER_COUNT; i++)
+        memcpy(self->rows[i], env->buffers[i].rows, env->buffers[i].size);
+    if (!disturb(self))
+        return false;
+    env->frames[0] = frame;
+    for (int i = first; i < BUFFER_COUNT; i++)
+        memcpy(env->buffers[i].rows, self->rows[i], env->buffers[i].size);
+    return (plain || transfer(self, false)) && follow(self, 0, self->steps, NEIGHBOUR_RESTS, cause);
+}
+
+static bool try_episode(recording *self) {
+    const e2c_env *env = self->host->env;
+    if (!record(self) || !disturb(self) ||
+        !repeat(self, 0, self->steps, NEIGHBOUR_RESTS,
+                "a seed does not repeat; reset all state, and draw only from the frame's `seed`"))
+        return false;
+    if (env->instance_count > 1 &&
+        !(repeat(self, 1, self->steps, NEIGHBOUR_RESTS,
+                 "a seed does not repeat on another instance") &&
+          repeat(self, 0, self->steps, NEIGHBOUR_PLAYS,
+                 "instances share state; keep it in `instance`, or set `max_instances` to 1")))
+        return false;
+    return !env_can_save(env) || resume(self);
+}
+
+void try_repeating(trial *self) {
+    recording *episode;
+    if (!ALLOCATE(&self->scratch, episode, 1))
+        return;
+    for (int i = 0; i < BUFFER_COUNT; i++)
+        ALLOCATE(&self->scratch, episode->rows[i], self->env->buffers[i].size);
+    episode->host = self;
+    double deadline = trial_clock() + REPEAT_SECONDS;
+    bool sound = self->scratch.status == E2C_OK;
+    for (uint64_t i = 0; sound && i < RECORDED_EPISODES && (i == 0 || trial_clock() < deadline);
+         i++) {
+        episode->seed = trial_seed(self, i);
+        episode->other_seed = ~episode->seed;
+        sound = try_episode(episode);
+    }
+}
