@@ -19,10 +19,14 @@ enum {
     PANEL_DEPTH = PANEL_SIZE / TILE_COLUMNS
 };
 
-/* `height` rows by `vectors` vectors, each of `count` lanes. */
+/* `height` rows by `vectors` vectors, of which the last has `count` lanes. */
 typedef struct tile_shape {
     size_t height, vectors, count;
 } tile_shape;
+
+static inline size_t lanes_of(tile_shape shape, size_t vector) {
+    return vector + 1 < shape.vectors ? LANES : shape.count;
+}
 
 typedef floats tile_sums[TILE_ROWS][MOST_VECTORS];
 
@@ -35,11 +39,11 @@ SIMD_INLINE void tile_start(tile_sums sums, const product_job *job, size_t row, 
     if (job->accumulate) {
         const float *out = job->out + row * job->out_stride + column;
         EACH_SUM(shape, i, v) {
-            sums[i][v] = load(out + i * job->out_stride + v * LANES, shape.count);
+            sums[i][v] = load(out + i * job->out_stride + v * LANES, lanes_of(shape, v));
         }
     } else if (job->bias) {
         EACH_SUM(shape, i, v) {
-            sums[i][v] = load(job->bias + column + v * LANES, shape.count);
+            sums[i][v] = load(job->bias + column + v * LANES, lanes_of(shape, v));
         }
     } else {
         EACH_SUM(shape, i, v) {
@@ -58,13 +62,13 @@ SIMD_INLINE void tile_finish(tile_sums sums, const product_job *job, size_t row,
     }
     if (job->gate) {
         EACH_SUM(shape, i, v) {
-            floats gate = load(job->gate + corner + i * stride + v * LANES, shape.count);
+            floats gate = load(job->gate + corner + i * stride + v * LANES, lanes_of(shape, v));
             sums[i][v] = zero_unless(gate > 0, sums[i][v]);
         }
     }
     float *out = job->out + corner;
     EACH_SUM(shape, i, v) {
-        store(out + i * stride + v * LANES, sums[i][v], shape.count);
+        store(out + i * stride + v * LANES, sums[i][v], lanes_of(shape, v));
     }
 }
 
@@ -77,7 +81,7 @@ SIMD_INLINE void tile(const product_job *job, size_t row, size_t column, tile_sh
     for (size_t k = job->depth; k; k--, left += along, right += job->right.stride) {
         floats terms[MOST_VECTORS];
         UNROLLED for (size_t v = 0; v < shape.vectors; v++) {
-            terms[v] = load(right + v * LANES, shape.count);
+            terms[v] = load(right + v * LANES, lanes_of(shape, v));
         }
         EACH_SUM(shape, i, v) {
             sums[i][v] += left[i * down] * terms[v];
@@ -90,7 +94,7 @@ SIMD_INLINE void tile(const product_job *job, size_t row, size_t column, tile_sh
  * Returns the first column left. */
 SIMD_INLINE size_t tiles(const product_job *job, size_t first, size_t end, size_t column,
                          tile_shape shape) {
-    size_t width = shape.vectors * shape.count;
+    size_t width = (shape.vectors - 1) * LANES + shape.count;
     for (; column + width <= job->columns; column += width)
         for (size_t row = first; row < end; row += shape.height)
             tile(job, row, column, shape);
@@ -108,9 +112,12 @@ SIMD_INLINE size_t band(const product_job *job, size_t first, size_t height, siz
         column = tiles(job, first, end, column, (tile_shape){height, 4, LANES});
     if (vectors > 2)
         column = tiles(job, first, end, column, (tile_shape){height, 2, LANES});
-    column = tiles(job, first, end, column, (tile_shape){height, 1, LANES});
-    size_t count = (job->columns - column) % LANES;
-    if (count)
+    size_t left = job->columns - column, count = left % LANES;
+    if (left > LANES)
+        tiles(job, first, end, column, (tile_shape){height, 2, count});
+    else if (left == LANES)
+        tiles(job, first, end, column, (tile_shape){height, 1, LANES});
+    else if (count)
         tiles(job, first, end, column, (tile_shape){height, 1, count});
     return end;
 }

@@ -113,13 +113,18 @@ SIMD_INLINE void store(float *to, floats value, size_t count) {
     _mm512_mask_storeu_ps(to, (__mmask16)((1U << count) - 1), value);
 #else
     /* In pieces of 4, 2 and 1: AVX2's masked store is microcoded on AMD's CPUs before Zen 4. */
-    float lanes[LANES];
-    memcpy(lanes, &value, sizeof value);
-    UNROLLED for (size_t piece = LANES / 2; piece; piece /= 2) {
-        size_t done = count & (LANES - 2 * piece);
-        if (count & piece)
-            memcpy(to + done, lanes + done, piece * sizeof(float));
+    typedef float quad __attribute__((vector_size(4 * sizeof(float))));
+    quad rest = __builtin_shufflevector(value, value, 0, 1, 2, 3);
+    if (count & 4) {
+        memcpy(to, &rest, sizeof rest);
+        rest = __builtin_shufflevector(value, value, 4, 5, 6, 7);
     }
+    if (count & 2) {
+        to[count & 4] = rest[0];
+        to[(count & 4) + 1] = rest[1];
+    }
+    if (count & 1)
+        to[count - 1] = count & 2 ? rest[2] : rest[0];
 #endif
 }
 

@@ -27,14 +27,6 @@ SIMD_INLINE floats weigh(const softmax *self, const distribution *batch) {
     return larger(splat(1), row_sum(self, total));
 }
 
-/* `log_p` of the chosen alternative. */
-SIMD_INLINE floats look_up(const softmax *self, ints chosen) {
-    floats found = {0};
-    for (size_t v = 0; v < self->vectors; v++)
-        found += zero_unless(alternatives(self, v) == chosen, self->log_p[v]);
-    return row_sum(self, found);
-}
-
 /* The inverse of the distribution function: the first alternative at which the running sum of the
  * weights exceeds `target`, or else the last that has any weight. */
 SIMD_INLINE ints invert_narrow(const softmax *self, floats target) {
@@ -86,6 +78,7 @@ SIMD_FUNCTION void choices_sample(const distribution *batch, int32_t *choices,
                                   float *log_probabilities, const uint64_t *streams) {
     size_t stride = batch->space->choice_count;
     EACH_SOFTMAX(each, batch) {
+        softmax_use_scratch(&each, batch->scratch); /* Nothing is kept, so stay in the cache. */
         floats total = weigh(&each, batch);
         ints chosen;
         if (streams) {

@@ -11,7 +11,7 @@
 
 #define MASKED (-INFINITY)
 
-typedef floats loose_floats __attribute__((aligned(sizeof(float)), may_alias));
+typedef floats loose_floats __attribute__((aligned(sizeof(float))));
 
 /* One choice, for the rows that share its vectors. */
 typedef struct softmax {
@@ -22,6 +22,11 @@ typedef struct softmax {
     size_t vectors;
     loose_floats *log_p, *p; /* [vectors] each, in the scratch. */
 } softmax;
+
+SIMD_INLINE void softmax_use_scratch(softmax *self, void *scratch) {
+    self->log_p = scratch;
+    self->p = self->log_p + self->vectors;
+}
 
 /* Visits every choice of every row. `rows` is 0 at the end. */
 SIMD_INLINE void softmax_advance(softmax *self, const distribution *batch) {
@@ -35,18 +40,18 @@ SIMD_INLINE void softmax_advance(softmax *self, const distribution *batch) {
         self->rows = 0;
         return;
     }
-    self->log_p += 2 * self->vectors;
+    loose_floats *unused = self->p + self->vectors;
     self->size = batch->space->choice_sizes[self->choice];
     self->wide = self->size > NARROW_CHOICE;
     self->rows = at_most(batch->rows - self->row, self->wide ? 1 : LANES);
     self->vectors = self->wide ? (self->size + LANES - 1) / LANES : self->size;
-    self->p = self->log_p + self->vectors;
+    softmax_use_scratch(self, unused);
 }
 
 SIMD_INLINE softmax softmax_first(const distribution *batch) {
     softmax first = {
         .logit_stride = (size_t)batch->space->logit_count + batch->space->control_count,
-        .log_p = (loose_floats *)batch->scratch,
+        .p = (loose_floats *)batch->scratch,
     };
     softmax_advance(&first, batch);
     return first;
@@ -67,6 +72,18 @@ SIMD_INLINE floats row_sum(const softmax *self, floats partial) {
 
 SIMD_INLINE floats row_largest(const softmax *self, floats partial) {
     return self->wide ? largest_lane(partial) : partial;
+}
+
+/* `log_p` of each row's chosen alternative, or 0 if there is no such alternative. */
+SIMD_INLINE floats look_up(const softmax *self, ints chosen) {
+    if (self->wide) {
+        size_t index = (uint32_t)chosen[0];
+        return splat(index < self->size ? self->log_p[index / LANES][index % LANES] : 0);
+    }
+    floats found = {0};
+    for (size_t v = 0; v < self->vectors; v++)
+        found = choose(chosen == (int32_t)v, self->log_p[v], found);
+    return found;
 }
 
 SIMD_INLINE ints gather_mask(const uint8_t *from, size_t stride, size_t count) {

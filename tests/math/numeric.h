@@ -7,6 +7,7 @@
 #include "support/test.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 /* Runs the next statement with `math` as each choice of kernels that this CPU can run. */
 #define EACH_KERNELS(math)                                                                         \
