@@ -17,6 +17,9 @@ static const float RING_RADII[] = {5, 10};
 /* Where the unused lanes of the last squad stand: out of everything's range. */
 static const float NOWHERE = 1e9f;
 
+/* Added to the faintness of what a sensor cannot see, which takes no branch. */
+static const float UNSEEN = 1e30f;
+
 /* Rovers lie in squads of a fixed width, so that loops over a squad become vector code. */
 typedef struct squad {
     float x[LANES], y[LANES];
@@ -74,7 +77,7 @@ static float least(float a, float b) {
 static void clear_sensors(sensors *seen) {
     for (int quadrant = 0; quadrant < QUADRANTS; quadrant++)
         for (int lane = 0; lane < LANES; lane++)
-            seen->faintness[quadrant][lane] = INFINITY;
+            seen->faintness[quadrant][lane] = UNSEEN;
 }
 
 /* Shows a squad one thing at (x, y), which the rover in lane `self`, if any, does not see. */
@@ -85,13 +88,15 @@ static inline void sense(sensors *restrict seen, const squad *restrict rovers, f
     for (uint32_t lane = 0; lane < LANES; lane++) {
         float dx = x - rovers->x[lane], dy = y - rovers->y[lane], squared = dx * dx + dy * dy;
         float floored = squared > square(SENSOR_FLOOR) ? squared : square(SENSOR_FLOOR);
-        bool visible = (squared <= square(SENSOR_RANGE)) & (lane != self);
-        float faintness = visible ? floored * inverse_value : INFINITY;
-        float north = dy >= 0 ? faintness : INFINITY, south = dy >= 0 ? INFINITY : faintness;
-        seen->faintness[0][lane] = least(seen->faintness[0][lane], dx >= 0 ? north : INFINITY);
-        seen->faintness[1][lane] = least(seen->faintness[1][lane], dx >= 0 ? INFINITY : north);
-        seen->faintness[2][lane] = least(seen->faintness[2][lane], dx >= 0 ? INFINITY : south);
-        seen->faintness[3][lane] = least(seen->faintness[3][lane], dx >= 0 ? south : INFINITY);
+        float hidden = (squared > square(SENSOR_RANGE)) | (lane == self) ? UNSEEN : 0;
+        float faintness = floored * inverse_value + hidden;
+        float not_east = dx < 0 ? UNSEEN : 0, not_west = UNSEEN - not_east;
+        float not_north = dy < 0 ? UNSEEN : 0, not_south = UNSEEN - not_north;
+        float north = faintness + not_north, south = faintness + not_south;
+        seen->faintness[0][lane] = least(seen->faintness[0][lane], north + not_east);
+        seen->faintness[1][lane] = least(seen->faintness[1][lane], north + not_west);
+        seen->faintness[2][lane] = least(seen->faintness[2][lane], south + not_west);
+        seen->faintness[3][lane] = least(seen->faintness[3][lane], south + not_east);
     }
 }
 
@@ -115,9 +120,9 @@ static void observe_squad(const e2c_frame *frame, uint32_t first, uint32_t agent
 #pragma GCC unroll 1
         for (int lane = 0; lane < LANES; lane++) {
             float rover = rovers.faintness[quadrant][lane], poi = pois.faintness[quadrant][lane];
-            readings[2 * quadrant][lane] = sqrtf(1 / rover);
-            readings[2 * quadrant + 1][lane] = sqrtf(1 / poi);
-            keys[lane] = keys[lane] << 2 | (rover < INFINITY ? 2 : 0) | (poi < INFINITY ? 1 : 0);
+            readings[2 * quadrant][lane] = rover < UNSEEN ? sqrtf(1 / rover) : 0;
+            readings[2 * quadrant + 1][lane] = poi < UNSEEN ? sqrtf(1 / poi) : 0;
+            keys[lane] = keys[lane] << 2 | (rover < UNSEEN ? 2 : 0) | (poi < UNSEEN ? 1 : 0);
             collisions[lane] = rover < square(COLLISION_RANGE) ? 1 : collisions[lane];
         }
     }

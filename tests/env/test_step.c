@@ -85,9 +85,9 @@ END_TEST
 
 static e2c_status leave_traces(const e2c_frame *frame, toy *owner) {
     ck_assert(frame->saliency[1] == 1 && frame->costs[1] == 0 && !*frame->truncated);
-    ck_assert(frame->request == E2C_REQUEST_STEP || (frame->masks[9] && frame->active[2]));
+    ck_assert(frame->request == E2C_REQUEST_STEP || (frame->masks[5] && frame->active[2]));
     frame->saliency[1] = frame->costs[1] = 5;
-    frame->masks[9] = frame->active[2] = 0;
+    frame->masks[5] = frame->active[2] = 0;
     *frame->truncated = frame->request == E2C_REQUEST_RESET || frame->step == 1;
     owner->variant++;
     return E2C_OK;
