@@ -73,7 +73,7 @@ PLUGINS := $(patsubst %.c,$(BUILD)/examples/%.so, \
 	$(notdir $(wildcard examples/template.c examples/environments/*.c)))
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(filter-out %/template.c,$(wildcard examples/*.c)))
 
-all: $(BUILD)/libe2c.so $(BUILD)/libe2c.a $(BUILD)/e2c $(EXAMPLES) $(PLUGINS)
+all: $(BUILD)/libe2c.so $(BUILD)/libe2c.a $(BUILD)/exports.ok $(BUILD)/e2c $(EXAMPLES) $(PLUGINS)
 
 demo: $(BUILD)/e2c
 	$(BUILD)/e2c train rover

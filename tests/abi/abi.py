@@ -94,7 +94,7 @@ def keep_reachable(corpus: ElementTree.Element) -> None:
     ElementTree.SubElement(corpus, "abi-instr", attributes).extend(kept)
 
 
-def describe(library: Path) -> str:
+def describe(library: Path) -> ElementTree.Element:
     """The library's interface, without the insides of handles or anything of this machine."""
     if ".debug_info" not in output("readelf", "--sections", library):
         sys.exit(f"{library} has no debug information: build it with -g")
@@ -103,8 +103,26 @@ def describe(library: Path) -> str:
     corpus = ElementTree.fromstring(output("abidw", *flags, library))
     hide_handles(corpus)
     keep_reachable(corpus)
+    return corpus
+
+
+def xml_text(corpus: ElementTree.Element) -> str:
     ElementTree.indent(corpus)
     return ElementTree.tostring(corpus, encoding="unicode") + "\n"
+
+
+def drop_appended_fields(corpus: ElementTree.Element) -> None:
+    """Cuts each struct to its size in the baseline. abidiff's own rule for appended fields would
+    hide other changes to the struct as well."""
+    frozen = ElementTree.parse(BASELINE / "libe2c.abi").iterfind(".//class-decl[@size-in-bits]")
+    sizes = {struct.get("name"): int(struct.get("size-in-bits")) for struct in frozen}
+    for struct in corpus.findall(".//class-decl[@size-in-bits]"):
+        size = sizes.get(struct.get("name"))
+        if size and int(struct.get("size-in-bits")) > size:
+            struct.set("size-in-bits", str(size))
+            struct[:] = [
+                field for field in struct if int(field.get("layout-offset-in-bits")) < size
+            ]
 
 
 def keys(library: Path) -> list[str]:
@@ -112,11 +130,12 @@ def keys(library: Path) -> list[str]:
 
 
 def binary_breaks(library: Path) -> str:
+    corpus = describe(library)
+    drop_appended_fields(corpus)
     with tempfile.NamedTemporaryFile("w") as present:
-        present.write(describe(library))
+        present.write(xml_text(corpus))
         present.flush()
-        allowed = ["--no-added-syms", "--suppressions", "tests/abi/growth.suppressions"]
-        return complaint("abidiff", *allowed, BASELINE / "libe2c.abi", present.name)
+        return complaint("abidiff", "--no-added-syms", BASELINE / "libe2c.abi", present.name)
 
 
 def header_breaks(include: Path) -> str:
@@ -130,7 +149,7 @@ def key_breaks(present: list[str]) -> str:
 
 
 def freeze(library: Path) -> None:
-    interface, layout, names = describe(library), layout_asserts(), keys(library)
+    interface, layout, names = xml_text(describe(library)), layout_asserts(), keys(library)
     shutil.rmtree(BASELINE, ignore_errors=True)
     shutil.copytree(INCLUDE, BASELINE, ignore=shutil.ignore_patterns("*.hpp"))
     (BASELINE / "libe2c.abi").write_text(interface)

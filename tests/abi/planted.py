@@ -16,6 +16,7 @@ LAST_FIELD = "} e2c_limit;"
 VERSION = "E2C_API const char *e2c_version(void);"
 APPEND = (LAST_FIELD, "uint64_t later;" + LAST_FIELD)
 RETYPE = ("double threshold;", "int64_t threshold;")
+BOTH = {"abidiff", "asserts"}
 
 # What is planted, the replacements that plant it, and the checks that must object.
 CHANGES = [
@@ -23,12 +24,13 @@ CHANGES = [
     ("an appended field", [APPEND], set()),
     ("a new function", [(VERSION, VERSION + "\nE2C_API int e2c_later(void);")], set()),
     ("a removed function", [(VERSION, "")], {"abidiff"}),
-    ("a new parameter", [("e2c_version(void)", "e2c_version(int form)")], {"abidiff", "asserts"}),
-    ("an inserted field", [("double threshold;", "double x, threshold;")], {"abidiff", "asserts"}),
-    ("a field of another type", [RETYPE], {"abidiff", "asserts"}),
-    ("the same, beside an appended field", [RETYPE, APPEND], {"asserts"}),
+    ("a new parameter", [("e2c_version(void)", "e2c_version(int form)")], BOTH),
+    ("an inserted field", [("double threshold;", "double x, threshold;")], BOTH),
+    ("a field of another type", [RETYPE], BOTH),
+    ("the same, with an appended field", [RETYPE, APPEND], BOTH),
+    ("a changed callback", [("(*release)(void *user)", "(*release)(int user)")], BOTH),
     ("padding", [(LAST_FIELD, "uint32_t later;" + LAST_FIELD)], {"asserts"}),
-    ("a renumbered status", [("E2C_ERROR_IO = 4", "E2C_ERROR_IO = 40")], {"abidiff", "asserts"}),
+    ("a renumbered status", [("E2C_ERROR_IO = 4", "E2C_ERROR_IO = 40")], BOTH),
 ]
 
 
