@@ -19,6 +19,7 @@ from xml.etree import ElementTree
 import public_api
 
 BASELINE = Path("tests/abi/baseline")
+INTERFACE = BASELINE / "libe2c.abi"
 INCLUDE = Path("include")
 CC = shlex.split(os.environ.get("CC", "cc"))
 
@@ -111,18 +112,17 @@ def xml_text(corpus: ElementTree.Element) -> str:
     return ElementTree.tostring(corpus, encoding="unicode") + "\n"
 
 
-def drop_appended_fields(corpus: ElementTree.Element) -> None:
-    """Cuts each struct to its size in the baseline. abidiff's own rule for appended fields would
-    hide other changes to the struct as well."""
-    frozen = ElementTree.parse(BASELINE / "libe2c.abi").iterfind(".//class-decl[@size-in-bits]")
-    sizes = {struct.get("name"): int(struct.get("size-in-bits")) for struct in frozen}
-    for struct in corpus.findall(".//class-decl[@size-in-bits]"):
-        size = sizes.get(struct.get("name"))
-        if size and int(struct.get("size-in-bits")) > size:
-            struct.set("size-in-bits", str(size))
-            struct[:] = [
-                field for field in struct if int(field.get("layout-offset-in-bits")) < size
-            ]
+def drop_new_fields(corpus: ElementTree.Element) -> None:
+    """Leaves each struct its fields of the baseline, which must not have moved. abidiff's own rule
+    for appended fields would hide other changes to the struct as well."""
+    defined = ".//class-decl[@size-in-bits]"
+    frozen = {old.get("name"): old for old in ElementTree.parse(INTERFACE).findall(defined)}
+    for struct in corpus.findall(defined):
+        old = frozen.get(struct.get("name"))
+        if old is not None and len(struct) > len(old):
+            names = {field[0].get("name") for field in old}
+            struct[:] = [field for field in struct if field[0].get("name") in names]
+            struct.set("size-in-bits", old.get("size-in-bits"))
 
 
 def keys(library: Path) -> list[str]:
@@ -131,11 +131,11 @@ def keys(library: Path) -> list[str]:
 
 def binary_breaks(library: Path) -> str:
     corpus = describe(library)
-    drop_appended_fields(corpus)
+    drop_new_fields(corpus)
     with tempfile.NamedTemporaryFile("w") as present:
         present.write(xml_text(corpus))
         present.flush()
-        return complaint("abidiff", "--no-added-syms", BASELINE / "libe2c.abi", present.name)
+        return complaint("abidiff", "--no-added-syms", INTERFACE, present.name)
 
 
 def header_breaks(include: Path) -> str:
@@ -152,7 +152,7 @@ def freeze(library: Path) -> None:
     interface, layout, names = xml_text(describe(library)), layout_asserts(), keys(library)
     shutil.rmtree(BASELINE, ignore_errors=True)
     shutil.copytree(INCLUDE, BASELINE, ignore=shutil.ignore_patterns("*.hpp"))
-    (BASELINE / "libe2c.abi").write_text(interface)
+    INTERFACE.write_text(interface)
     (BASELINE / "layout.c").write_text(layout)
     (BASELINE / "options.txt").write_text("\n".join(names) + "\n")
 
