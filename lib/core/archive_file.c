@@ -153,7 +153,9 @@ static e2c_status parse_header(archive *self, const char *text, size_t size) {
 }
 
 static e2c_status read_checked(archive *self, int file, uint64_t size, const char *path) {
-    uint64_t header_size;
+    if (size > self->memory.limit)
+        return FAIL(E2C_ERROR_ARGUMENT, "%s is larger than the key `memory` allows", path);
+    uint64_t header_size = 0;
     TRY(check_file(&header_size, file, size, path));
     unsigned char *bytes;
     self->path = arena_format(&self->memory, "%s", path);

@@ -14,8 +14,9 @@
 struct metric_log {
     arena memory;
     log_format format;
-    const char *path;
+    const char *given, *path; /* The user's path, and the file's. */
     int descriptor;
+    bool name_is_durable;
     uint64_t size; /* Of the whole records so far. */
     uint32_t metric_count;
     uint8_t *record;
@@ -45,12 +46,11 @@ static e2c_status append(metric_log *self, size_t size) {
 static e2c_status choose_path(metric_log *self, const char *path) {
     const char *name = self->format.file_name;
     self->path = arena_format(&self->memory, "%s%s%s", path, name ? "/" : "", name ? name : "");
+    self->given = arena_format(&self->memory, "%s", path);
     TRY(self->memory.status);
-    if (!name)
-        return E2C_OK;
-    if (mkdir(path, 0777) != 0 && errno != EEXIST)
+    if (name && mkdir(path, 0777) != 0 && errno != EEXIST)
         return file_failure("create the directory", path);
-    return file_sync_name(path);
+    return E2C_OK;
 }
 
 static e2c_status start(metric_log *self, const char *path, const e2c_metrics *metrics,
@@ -69,12 +69,9 @@ static e2c_status start(metric_log *self, const char *path, const e2c_metrics *m
                     self->path);
 
     self->size = scan.kept;
-    if (!drop_tail(self))
+    if (self->size < scan.size && !drop_tail(self))
         return file_failure("write", self->path);
-    if (self->size == 0)
-        TRY(append(self, scan.header_size));
-    TRY(log_sync(self));
-    return file_sync_name(self->path);
+    return self->size == 0 ? append(self, scan.header_size) : E2C_OK;
 }
 
 e2c_status log_open(metric_log **opened, const arena *like, e2c_log_format format, const char *path,
@@ -109,7 +106,14 @@ e2c_status log_write(metric_log *self, const e2c_metrics *metrics) {
 }
 
 e2c_status log_sync(metric_log *self) {
-    return fdatasync(self->descriptor) == 0 ? E2C_OK : file_failure("sync", self->path);
+    if (fdatasync(self->descriptor) != 0)
+        return file_failure("sync", self->path);
+    if (!self->name_is_durable) {
+        TRY(file_sync_name(self->path));
+        TRY(file_sync_name(self->given));
+        self->name_is_durable = true;
+    }
+    return E2C_OK;
 }
 
 void log_close(metric_log *self) {
