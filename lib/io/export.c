@@ -160,9 +160,10 @@ typedef struct array_name {
     char text[64];
 } array_name;
 
-/* Writes `floats`, or else `integers`, as the array OWNER_PART. */
+/* Writes the array OWNER_PART, of TENSOR_F32 or TENSOR_U32. */
 static array_name write_array(exporter *self, const char *owner, const char *part, size_t count,
-                              const float *floats, const uint32_t *integers) {
+                              tensor_type type, const void *values) {
+    bool floats = type == TENSOR_F32;
     array_name name = {"NULL"};
     if (count == 0)
         return name;
@@ -174,9 +175,9 @@ static array_name write_array(exporter *self, const char *owner, const char *par
     for (size_t i = 0; i < count && self->out.status == E2C_OK; i++) {
         emit(self, i % NUMBERS_PER_LINE ? " " : "\n    ");
         if (floats)
-            write_float(self, floats[i]);
+            write_float(self, ((const float *)values)[i]);
         else
-            emit(self, "%u", integers[i]);
+            emit(self, "%u", ((const uint32_t *)values)[i]);
         emit(self, ",");
     }
     emit(self, "\n};\n");
@@ -188,12 +189,13 @@ static void write_group(exporter *self, uint32_t index) {
     const normaliser *inputs = &self->policy->normalisers[index];
     char owner[24];
     snprintf(owner, sizeof owner, "group%u", index);
-    array_name mean = write_array(self, owner, "mean", inputs->size, inputs->mean, NULL);
-    array_name scale = write_array(self, owner, "scale", inputs->size, inputs->scale, NULL);
-    array_name sizes =
-        write_array(self, owner, "choice_sizes", space->choice_count, NULL, space->choice_sizes);
-    array_name low = write_array(self, owner, "low", space->control_count, space->low, NULL);
-    array_name high = write_array(self, owner, "high", space->control_count, space->high, NULL);
+    array_name mean = write_array(self, owner, "mean", inputs->size, TENSOR_F32, inputs->mean);
+    array_name scale = write_array(self, owner, "scale", inputs->size, TENSOR_F32, inputs->scale);
+    array_name sizes = write_array(self, owner, "choice_sizes", space->choice_count, TENSOR_U32,
+                                   space->choice_sizes);
+    array_name low = write_array(self, owner, "low", space->control_count, TENSOR_F32, space->low);
+    array_name high =
+        write_array(self, owner, "high", space->control_count, TENSOR_F32, space->high);
     emit(self, "\nstatic const $_group $_%s = {\n    %u, %u, %u, %s, %s,\n", owner, inputs->size,
          space->choice_count, space->control_count, mean.text, scale.text);
     emit(self, "    %s, %s, %s,\n};\n", sizes.text, low.text, high.text);
@@ -227,10 +229,10 @@ static void write_actor(exporter *self, uint32_t index) {
     for (uint32_t t = 0; t < net_tensor_count(own->net); t++) {
         net_tensor tensor = net_tensor_at(own->net, t);
         net_tensor_get(self->tensor, own->net, net_parameters(own->net), t);
-        write_array(self, owner, tensor.name, tensor_size(tensor), self->tensor, NULL);
+        write_array(self, owner, tensor.name, tensor_size(tensor), TENSOR_F32, self->tensor);
     }
     write_array(self, owner, "log_std", self->policy->team.groups[own->group].actions.control_count,
-                actor_log_std(own), NULL);
+                TENSOR_F32, actor_log_std(own));
     write_layer_table(self, own->net, owner);
 }
 

@@ -41,7 +41,7 @@ static void remove_file(void) {
 static void make_sample(void) {
     e2c_group group = {sizeof group, "a", 2, 2, 1, 1, (const uint32_t[]){2}, NULL, NULL};
     e2c_cost cost = {sizeof cost, "c", E2C_COST_PER_TEAM};
-    e2c_policy *policy;
+    e2c_policy *policy = NULL;
     json_t *keys = json_pack("{s:s}", "seed", "1");
     require(
         !e2c_config_set(config, "actor.layers", "dense2-gru1") &&

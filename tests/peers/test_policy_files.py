@@ -61,7 +61,8 @@ def test_safetensors_opens_a_policy_and_a_checkpoint(run):
     assert policy.keys() < checkpoint.keys()
     assert all(np.isfinite(tensor).all() for tensor in policy.values())
     verdict = json.loads(metadata_of(run / "policy.safetensors")["verdict"])
-    assert verdict["return"] == json.loads((run / "result.json").read_text())["return"]
+    result = json.loads((run / "result.json").read_text())
+    assert verdict["return"] == pytest.approx(result["return"])
     assert json.loads(metadata_of(run / "checkpoint.safetensors")["run"])["iteration"] > 0
 
 

@@ -92,7 +92,8 @@ e2c_policy *scrambled_policy(const e2c_team *description, const char *keys) {
 
 cue cue_at(const e2c_policy *policy, uint32_t index) {
     uint64_t stream = random_branch(11, index);
-    cue next = {.agent = index % policy->team.agent_count, .masked = index % 5 < 3};
+    cue next = {.agent = e2c_random_below(&stream, policy->team.agent_count),
+                .masked = index % 5 < 3};
     const team_group *group = &policy->team.groups[policy->team.agents[next.agent].group];
     if (e2c_random_below(&stream, 25) == 0)
         next.seed = random_next(&stream);
