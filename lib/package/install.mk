@@ -39,7 +39,7 @@ install: all
 	$(LINK) $(CLI_OBJECTS) $(call link_shared,$(call quote,$(call relative,$(to_bin),$(to_lib)))) \
 		$(CLI_LIBS) -o $(to_bin)/e2c
 	chmod 755 $(to_bin)/e2c
-	install -m 644 docs/e2c.1 $(to_man)/man1
+	$(foreach page,$(wildcard docs/*.1),install -m 644 $(page) $(to_man)/man1;)
 	@$(call fill_in,e2c.pc.in,$(to_lib)/pkgconfig/e2c.pc)
 	@$(call fill_in,lib/package/e2cConfig.cmake.in,$(to_lib)/cmake/e2c/e2cConfig.cmake)
 	@$(call fill_in,lib/package/e2cConfigVersion.cmake.in,$(to_lib)/cmake/e2c/e2cConfigVersion.cmake)

@@ -35,6 +35,7 @@ import public_api
 
 SOURCES = ["Makefile", "include", "lib", "examples", "tests", "docs", "e2c.pc.in"]
 COMPILERS = {"c": "cc -std=c11", "cpp": "c++ -std=c++11"}
+OUTSIDE_MAKE = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
 # The shell's own -e would stop at status 3, and overlook a line that fails on the left of &&.
 PRELUDE = """set -o pipefail
 judge() { [ "$1" = 0 ] || [ "$1" = 3 ] || exit "$1"; }
@@ -95,7 +96,7 @@ class Reader:
             (self.directory / name).symlink_to(Path(name).resolve())
         (self.directory / "build").symlink_to(build.resolve())
         self.environment = {
-            **{name: value for name, value in os.environ.items() if not name.startswith("MAKE")},
+            **OUTSIDE_MAKE,
             "PATH": f"{prefix}/bin:{os.environ['PATH']}",
             "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
             "CMAKE_PREFIX_PATH": str(prefix),
@@ -200,7 +201,7 @@ def faults(page: Path, reader: Reader) -> list[str]:
 
 def install(build: Path, prefix: Path) -> None:
     settings = [f"BUILD={build}", f"PREFIX={prefix}", "DESTDIR=", "LDCONFIG=true"]
-    subprocess.run(["make", "--silent", "install", *settings], check=True)
+    subprocess.run(["make", "--silent", "install", *settings], env=OUTSIDE_MAKE, check=True)
 
 
 def main(arguments: list[str]) -> int:
