@@ -97,14 +97,14 @@ static e2c_status open_accounts(e2c_constraints *self) {
     return E2C_OK;
 }
 
-static e2c_status constraints_init(e2c_constraints *self, const e2c_team *description,
+static e2c_status constraints_init(e2c_constraints *self, const e2c_team *team_description,
                                    const e2c_config *config) {
     self->options = config_settings(config);
     if (self->options.multiplier_initial > self->options.multiplier_max)
         return FAIL(E2C_ERROR_ARGUMENT, "multiplier.initial: %s is above multiplier.max, %s",
                     NUMBER_TEXT(self->options.multiplier_initial),
                     NUMBER_TEXT(self->options.multiplier_max));
-    TRY(team_init(&self->agents, &self->memory, description));
+    TRY(team_init(&self->agents, &self->memory, team_description));
     TRY(limits_init(&self->rules, &self->memory, &self->agents, config));
     return open_accounts(self);
 }
@@ -276,11 +276,11 @@ void constraints_exchange_episodes(archive *file, e2c_constraints *self) {
                    (self->account_count + 1) * DOUBLES_IN(ledger), "constraints.ledgers");
 }
 
-e2c_status e2c_constraints_create(e2c_constraints **constraints, const e2c_team *description,
+e2c_status e2c_constraints_create(e2c_constraints **constraints, const e2c_team *team_description,
                                   uint32_t instances, const e2c_config *config) {
     REQUIRE(constraints);
     *constraints = NULL;
-    REQUIRE(description);
+    REQUIRE(team_description);
     if (instances == 0)
         return FAIL(E2C_ERROR_ARGUMENT, "%s: instances must be at least 1", __func__);
     e2c_constraints *self = config_object(config, sizeof *self);
@@ -288,7 +288,7 @@ e2c_status e2c_constraints_create(e2c_constraints **constraints, const e2c_team 
         return E2C_ERROR_MEMORY;
     self->instances = instances;
     fpmode host = fpmode_enter();
-    e2c_status status = constraints_init(self, description, config);
+    e2c_status status = constraints_init(self, team_description, config);
     fpmode_restore(host);
     if (status == E2C_OK)
         *constraints = self;

@@ -37,8 +37,8 @@ static e2c_status prepare_counts(e2c_entropy *self) {
                        self->max_steps);
 }
 
-static e2c_status entropy_init(e2c_entropy *self, const e2c_team *description) {
-    TRY(team_init(&self->agents, &self->memory, description));
+static e2c_status entropy_init(e2c_entropy *self, const e2c_team *team_description) {
+    TRY(team_init(&self->agents, &self->memory, team_description));
     ALLOCATE(&self->memory, self->episodes, self->instances);
     int estimator = self->options.entropy_estimator;
     if (estimator == ESTIMATOR_AUTO ? self->keys != KEYS_NEVER : estimator == ESTIMATOR_COUNT)
@@ -49,8 +49,9 @@ static e2c_status entropy_init(e2c_entropy *self, const e2c_team *description) {
     return self->memory.status;
 }
 
-static e2c_status create(e2c_entropy **created, const e2c_team *description, uint32_t instances,
-                         uint32_t max_steps, key_supply keys, const e2c_config *config) {
+static e2c_status create(e2c_entropy **created, const e2c_team *team_description,
+                         uint32_t instances, uint32_t max_steps, key_supply keys,
+                         const e2c_config *config) {
     *created = NULL;
     e2c_entropy *self = config_object(config, sizeof *self);
     if (!self)
@@ -59,7 +60,7 @@ static e2c_status create(e2c_entropy **created, const e2c_team *description, uin
     self->instances = instances;
     self->max_steps = max_steps;
     self->keys = keys;
-    e2c_status status = entropy_init(self, description);
+    e2c_status status = entropy_init(self, team_description);
     if (status == E2C_OK)
         *created = self;
     else
@@ -67,10 +68,11 @@ static e2c_status create(e2c_entropy **created, const e2c_team *description, uin
     return status;
 }
 
-e2c_status entropy_create(e2c_entropy **created, const e2c_team *description, uint32_t instances,
-                          uint32_t max_steps, bool has_keys, const e2c_config *config) {
-    return create(created, description, instances, max_steps, has_keys ? KEYS_ALWAYS : KEYS_NEVER,
-                  config);
+e2c_status entropy_create(e2c_entropy **created, const e2c_team *team_description,
+                          uint32_t instances, uint32_t max_steps, bool has_keys,
+                          const e2c_config *config) {
+    return create(created, team_description, instances, max_steps,
+                  has_keys ? KEYS_ALWAYS : KEYS_NEVER, config);
 }
 
 /* Algorithm 1 of the 2024 paper, lines 4 to 9. */
@@ -162,15 +164,15 @@ void entropy_exchange_episodes(archive *file, e2c_entropy *self) {
         neighbours_exchange(file, &self->nearby);
 }
 
-e2c_status e2c_entropy_create(e2c_entropy **entropy, const e2c_team *description,
+e2c_status e2c_entropy_create(e2c_entropy **entropy, const e2c_team *team_description,
                               uint32_t instances, const e2c_config *config) {
     REQUIRE(entropy);
     *entropy = NULL;
-    REQUIRE(description);
+    REQUIRE(team_description);
     if (instances == 0)
         return FAIL(E2C_ERROR_ARGUMENT, "%s: instances must be at least 1", __func__);
     fpmode host = fpmode_enter();
-    e2c_status status = create(entropy, description, instances, 0, KEYS_UNKNOWN, config);
+    e2c_status status = create(entropy, team_description, instances, 0, KEYS_UNKNOWN, config);
     fpmode_restore(host);
     return status;
 }

@@ -9,8 +9,9 @@
 
 /* `max_steps` is the longest episode, or 0 if that is unknown. `has_keys` says whether the calls
  * below will bring keys. */
-e2c_status entropy_create(e2c_entropy **created, const e2c_team *description, uint32_t instances,
-                          uint32_t max_steps, bool has_keys, const e2c_config *config);
+e2c_status entropy_create(e2c_entropy **created, const e2c_team *team_description,
+                          uint32_t instances, uint32_t max_steps, bool has_keys,
+                          const e2c_config *config);
 
 void entropy_begin(e2c_entropy *self, uint32_t instance, const float *observations,
                    const uint64_t *keys, const uint8_t *active);

@@ -191,7 +191,7 @@ static void wander(e2c_entropy *self, uint32_t instance, int steps, float deviat
 static double assumed_deviation(e2c_entropy *self, uint32_t instance, const float *moved_by_one) {
     entropy_begin(self, instance, INPUTS(0), NULL, NULL);
     assert_ok(entropy_step(rewards, self, instance, moved_by_one, NULL, NULL, NULL));
-    return 1 / expm1(rewards[0]);
+    return 1 / expm1((double)rewards[0]);
 }
 
 START_TEST(scales_freeze_without_calibration_and_wait_for_late_features) {
