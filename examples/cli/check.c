@@ -1,12 +1,6 @@
 /* `e2c check`: describes an environment and looks for its faults. */
 #include "setup.h"
 
-#include <string.h>
-
-static const char *plural(uint32_t count) {
-    return count == 1 ? "" : "s";
-}
-
 static void describe(const e2c_env_spec *spec, const e2c_config *config) {
     say("%s\n", spec->name);
     for (uint32_t i = 0; i < spec->team->group_count; i++) {
@@ -18,7 +12,7 @@ static void describe(const e2c_env_spec *spec, const e2c_config *config) {
     }
     const char *key;
     for (uint32_t i = 0; (key = e2c_config_key(config, i)); i++)
-        if (strncmp(key, "env.", 4) == 0 || strncmp(key, "limit", 5) == 0)
+        if (defines_setting(key))
             say("  %s=%s\n", key, config_text(config, key));
 }
 

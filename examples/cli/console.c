@@ -86,6 +86,10 @@ field short_number(double value) {
     return field_of("%.3g", value);
 }
 
+const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
 field short_duration(double seconds) {
     if (!(seconds >= 0 && seconds < 1e9))
         return field_of("-");

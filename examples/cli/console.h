@@ -38,6 +38,9 @@ field field_of(const char *format, ...) PRINTF_LIKE(1);
 /* Three significant digits, as in 0.993, 84.2k or 2M; a dash for NaN. */
 field short_number(double value);
 
+/* "s", unless the count is 1. */
+const char *plural(size_t count);
+
 /* As in 42s, 3m05s or 2h10m. */
 field short_duration(double seconds);
 

@@ -1,15 +1,20 @@
 /* `e2c eval`: tests a saved policy, or replays one of its episodes. */
 #include "memory.h"
 #include "ranks.h"
+#include "replay/replay.h"
+#include "report/markup.h"
+#include "report/report.h"
 #include "run.h"
 #include "setup.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 typedef struct evaluation {
     const arguments *given;
     const char *task, *out;
+    uint64_t replay_seed;
     int lock;
     e2c_config *config;
     e2c_policy *policy;
@@ -18,6 +23,10 @@ typedef struct evaluation {
 } evaluation;
 
 static outcome read_inputs(evaluation *self) {
+    const char *seed = self->given->flags[FLAG_REPLAY];
+    const char *rest = seed ? parse_whole(&self->replay_seed, seed) : "";
+    if (!rest || *rest)
+        return fail(BAD_INPUT, "--replay takes the seed of an episode, a whole number, not %s", seed);
     outcome result = config_from(&self->config, self->given, NULL);
     if (result != DONE)
         return result;
@@ -58,6 +67,8 @@ static outcome open_task(evaluation *self) {
 }
 
 static outcome create_evaluator(evaluation *self) {
+    if (self->given->flags[FLAG_REPLAY] && !e2c_env_describe(self->env)->render)
+        return fail(BAD_INPUT, "%s has no render callback, so it cannot be replayed", self->task);
     return from_input(
         e2c_evaluator_create(&self->evaluator, self->policy, self->env, self->config));
 }
@@ -72,12 +83,50 @@ static outcome refuse_training_directory(const char *directory) {
 static outcome claim_directory(evaluation *self) {
     if (!self->out || !is_first_rank())
         return DONE;
+    if (self->given->flags[FLAG_REPLAY])
+        return make_directory(self->out);
     outcome result = refuse_training_directory(self->out);
     if (result == DONE)
         result = make_directory(self->out);
     if (result == DONE)
         result = lock_directory(&self->lock, self->out, false);
     return result == DONE ? refuse_training_directory(self->out) : result;
+}
+
+static e2c_action_mode action_mode(const evaluation *self) {
+    const char *chosen = config_text(self->config, "actions");
+    if (strcmp(chosen, "auto") == 0)
+        return E2C_ACTIONS_TESTED;
+    return strcmp(chosen, "greedy") == 0 ? E2C_ACTIONS_GREEDY : E2C_ACTIONS_SAMPLED;
+}
+
+static outcome write_replay(const evaluation *self, const json_t *replay) {
+    path name = path_of("replay-%" PRIu64 ".html", self->replay_seed);
+    if (self->out)
+        name = path_in(self->out, name.text);
+    draft html;
+    FILE *out = draft_open(&html);
+    page_begin(out, e2c_env_describe(self->env)->name, replay_caption(replay).text);
+    fputs("<figure style=\"max-width:min(100%,80vh)\">", out);
+    replay_animate(out, replay);
+    fputs("</figure>\n", out);
+    page_end(out);
+    outcome result = draft_save(&html, name.text);
+    if (result == DONE)
+        say("%s\nReplay: %s\n", replay_caption(replay).text, name.text);
+    return result;
+}
+
+static outcome replay_episode(evaluation *self) {
+    if (!is_first_rank())
+        return DONE;
+    json_t *recorded = NULL;
+    outcome result = replay_record(&recorded, "One episode", self->policy, self->env,
+                                   self->replay_seed, action_mode(self));
+    if (result == DONE)
+        result = write_replay(self, recorded);
+    json_decref(recorded);
+    return result;
 }
 
 static outcome test(evaluation *self) {
@@ -88,18 +137,26 @@ static outcome test(evaluation *self) {
     say("%s", e2c_verdict_text(verdict));
     if (!self->out || !is_first_rank())
         return DONE;
-    return run_write_result(self->out, verdict, self->env, self->config, NULL);
+    result = run_write_result(self->out, verdict, self->env, self->config, NULL);
+    if (result == DONE)
+        result = replays_save(self->out, self->policy, self->env, verdict, action_mode(self));
+    return result == DONE ? report_write(self->out) : result;
+}
+
+static outcome test_or_replay(evaluation *self) {
+    return self->given->flags[FLAG_REPLAY] ? replay_episode(self) : test(self);
 }
 
 static outcome run_eval(const arguments *given) {
     static outcome (*const steps[])(evaluation *) = {read_inputs, open_task, create_evaluator,
-                                                     claim_directory, test};
+                                                     claim_directory, test_or_replay};
     evaluation self = {
         .given = given, .task = given->operands[1], .out = given->flags[FLAG_OUT], .lock = -1};
     outcome result = DONE;
     for (size_t i = 0; i < COUNT_OF(steps) && result == DONE; i++)
         result = ranks_agree(steps[i](&self));
-    if (result == DONE && !e2c_verdict_met(e2c_evaluator_verdict(self.evaluator)))
+    const e2c_verdict *verdict = e2c_evaluator_verdict(self.evaluator);
+    if (result == DONE && verdict && !e2c_verdict_met(verdict))
         result = NOT_MET;
     e2c_evaluator_destroy(self.evaluator);
     e2c_env_destroy(self.env);
@@ -115,7 +172,8 @@ const command eval_command = {
     .run = run_eval,
     .operands = {"POLICY", "TASK"},
     .keys = "[key=value ...]",
-    .flags = {[FLAG_CONFIG] = CONFIG_HELP, [FLAG_OUT] = "Write result.json and a report there."},
+    .flags = {[FLAG_CONFIG] = CONFIG_HELP, [FLAG_OUT] = "Write result.json and a report there.",
+[FLAG_REPLAY] = "In place of the test, write a page that animates one episode."},
     .shared_by_ranks = true,
     .summary = "Test a saved policy. On the task that it was trained on, the keys of its own "
                "test are the defaults.",

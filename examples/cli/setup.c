@@ -63,6 +63,10 @@ json_t *config_as_json(const e2c_config *config) {
     return keys;
 }
 
+bool defines_setting(const char *key) {
+    return strncmp(key, "env.", 4) == 0 || strncmp(key, "limit", 5) == 0;
+}
+
 bool task_is_plugin(const char *task) {
     return strchr(task, '/') || strstr(task, ".so");
 }

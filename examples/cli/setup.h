@@ -22,6 +22,9 @@ json_t *config_as_json(const e2c_config *config);
 /* The table's row for a key; null for the keys of limits and tasks. */
 const e2c_option *option_of(const char *key);
 
+/* Whether a key states the problem, as those of the task and of its limits do. */
+bool defines_setting(const char *key);
+
 bool task_is_plugin(const char *task);
 
 /* Creates the environment of a bundled task or a plug-in. */

@@ -1,6 +1,8 @@
 /* `e2c train`: one run, from its keys or its checkpoint to its verdict and report. */
 #include "memory.h"
 #include "ranks.h"
+#include "replay/replay.h"
+#include "report/report.h"
 #include "run.h"
 #include "setup.h"
 #include "signals.h"
@@ -200,12 +202,21 @@ static outcome write_results(training *self) {
     return result;
 }
 
+static outcome write_report(training *self) {
+    const char *directory = self->place.directory.text;
+    if (!is_first_rank())
+        return DONE;
+    outcome result = replays_save(directory, e2c_trainer_policy(self->trainer), self->env,
+                                  e2c_trainer_verdict(self->trainer), E2C_ACTIONS_TESTED);
+    return result == DONE ? report_write(directory) : result;
+}
+
 static outcome run_train(const arguments *given) {
     /* The ranks agree after each step, so that none waits for one that has failed. */
     static outcome (*const steps[])(training *) = {
         find_place, read_keys,    open_task,    create_trainer,
         restore,    claim_place,  open_csv_log, open_tensorboard_log,
-        train,      write_results};
+        train,      write_results, write_report};
     training self = {.given = given, .task = given->operands[0], .lock = -1};
     catch_stop_signals();
     outcome result = DONE;

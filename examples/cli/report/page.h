@@ -1,0 +1,41 @@
+/* A report under way: the page, and the files that go in the directory `report` beside it. */
+#ifndef CLI_REPORT_PAGE_H
+#define CLI_REPORT_PAGE_H
+
+#include "study.h"
+
+#define ASSETS_DIRECTORY "report"
+
+typedef struct page {
+    const char *directory;
+    draft html;
+    FILE *out;      /* The stream of `html`. */
+    json_t *assets; /* The names of the files written so far, as the keys of an object. */
+    outcome result; /* The first failure to write one. */
+} page;
+
+/* Writes a file named after `stem`, which may be any text, and returns its relative path. */
+path page_asset(page *self, const char *stem, const char *extension, const char *content);
+
+/* Shows a picture on the page and writes it as a file too. Ends and frees the draft. */
+void page_figure(page *self, draft *svg, const char *stem, const char *caption);
+
+/* The pages of one run or evaluation, and of many runs. `result` is null for an unfinished run. */
+void put_run_page(page *self, const study *one, const json_t *result);
+void put_study_page(page *self, const study *all);
+
+/* In figures.c. `stem` starts the names of their files. */
+void put_learning_figures(page *self, const setting *shown, const char *stem);
+void put_tradeoff_figure(page *self, const setting *shown, size_t count, const char *stem);
+
+/* The same for one run, with the path that its training took. */
+void put_path_figure(page *self, const run *shown);
+
+/* The episodes recorded in a directory, if there are any. */
+void put_replay_figures(page *self, const char *directory, const char *stem);
+
+/* In table.c: one setting on the page, and all of them as a file with a link to it. */
+void put_table(page *self, const setting *shown);
+void put_table_file(page *self, const study *all);
+
+#endif

@@ -1,0 +1,108 @@
+#include "child.h"
+
+#include "../memory.h"
+#include "../report/markup.h"
+#include "../run.h"
+#include "../signals.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { FIXED_WORDS = 10 };
+
+/* The words stay in `store`, an array of texts. */
+static char **command_line(json_t *store, const grid *runs, size_t run, const char *directory) {
+    json_t *keys = grid_keys(runs, run), *value;
+    char **words = allocate(FIXED_WORDS + json_object_size(keys), sizeof *words), **next = words;
+    const char *config = runs->given->flags[FLAG_CONFIG], *key;
+    const char *const fixed[] = {runs->given->program, "train", runs->given->operands[0],
+                                 "threads=1", "--resume", "--out", directory,
+                                 config ? "--config" : NULL, config};
+    for (size_t i = 0; i < COUNT_OF(fixed) && fixed[i]; i++)
+        *next++ = (char *)fixed[i];
+    json_object_foreach(keys, key, value) {
+        json_t *word = json_sprintf("%s=%s", key, json_string_value(value));
+        json_array_append_new(store, word);
+        *next++ = (char *)json_string_value(word);
+    }
+    json_decref(keys);
+    return words;
+}
+
+/* Between fork and exec, so only calls that are safe in a signal handler. */
+static void become_run(char *const *words, int output, pid_t parent) {
+    /* If the sweep is killed outright, its runs still save and stop. */
+    prctl(PR_SET_PDEATHSIG, STOP_SIGNAL);
+    signal(STOP_SIGNAL, SIG_DFL);
+    if (getppid() == parent && !stop_requested() && dup2(output, STDOUT_FILENO) >= 0 &&
+        dup2(output, STDERR_FILENO) >= 0)
+        execv("/proc/self/exe", words);
+    _exit(FAILED);
+}
+
+outcome child_start(pid_t *child, const grid *runs, size_t run, const char *directory) {
+    outcome result = make_directory(directory);
+    if (result != DONE)
+        return result;
+    path log = path_in(directory, OUTPUT_FILE);
+    int output = open(log.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (output < 0)
+        return fail(FAILED, "cannot write %s: %s", log.text, strerror(errno));
+    json_t *store = json_array();
+    char **words = command_line(store, runs, run, directory);
+    pid_t parent = getpid();
+    *child = fork();
+    if (*child == 0)
+        become_run(words, output, parent);
+    if (*child < 0)
+        result = fail(FAILED, "cannot start a process: %s", strerror(errno));
+    close(output);
+    free((void *)words);
+    json_decref(store);
+    return result;
+}
+
+/* The last bytes of a file. */
+static path tail_of(const char *directory, const char *name) {
+    path tail = {""};
+    FILE *in = fopen(path_in(directory, name).text, "re");
+    if (!in)
+        return tail;
+    if (fseek(in, -PATH_MAX, SEEK_END) != 0)
+        rewind(in);
+    tail.text[fread(tail.text, 1, PATH_MAX, in)] = '\0';
+    fclose(in);
+    return tail;
+}
+
+double child_progress(const char *directory) {
+    path tail = tail_of(directory, METRICS_FILE);
+    char *end = strrchr(tail.text, '\n');
+    if (!end)
+        return 0;
+    *end = '\0';
+    /* The columns start with steps, iteration and progress. */
+    const char *at = strrchr(tail.text, '\n');
+    for (int column = 0; column < 2 && at; column++)
+        at = strchr(at + 1, ',');
+    return at ? fmin(fmax(strtod(at + 1, NULL), 0), 1) : 0;
+}
+
+path child_failure(const char *directory, int status) {
+    static const char prefix[] = "e2c: ";
+    if (WIFSIGNALED(status))
+        return path_of("%s", strsignal(WTERMSIG(status)));
+    path tail = tail_of(directory, OUTPUT_FILE);
+    const char *last = NULL;
+    for (const char *at = tail.text; (at = strstr(at, prefix)); at++)
+        last = at + strlen(prefix);
+    if (!last)
+        return path_of("exit status %d", WEXITSTATUS(status));
+    return path_of("%.*s", (int)strcspn(last, "\n"), last);
+}
