@@ -26,7 +26,8 @@ static outcome read_inputs(evaluation *self) {
     const char *seed = self->given->flags[FLAG_REPLAY];
     const char *rest = seed ? parse_whole(&self->replay_seed, seed) : "";
     if (!rest || *rest)
-        return fail(BAD_INPUT, "--replay takes the seed of an episode, a whole number, not %s", seed);
+        return fail(BAD_INPUT, "--replay takes the seed of an episode, a whole number, not %s",
+                    seed);
     outcome result = config_from(&self->config, self->given, NULL);
     if (result != DONE)
         return result;
@@ -172,8 +173,9 @@ const command eval_command = {
     .run = run_eval,
     .operands = {"POLICY", "TASK"},
     .keys = "[key=value ...]",
-    .flags = {[FLAG_CONFIG] = CONFIG_HELP, [FLAG_OUT] = "Write result.json and a report there.",
-[FLAG_REPLAY] = "In place of the test, write a page that animates one episode."},
+    .flags = {[FLAG_CONFIG] = CONFIG_HELP,
+              [FLAG_OUT] = "Write result.json and a report there.",
+              [FLAG_REPLAY] = "In place of the test, write a page that animates one episode."},
     .shared_by_ranks = true,
     .summary = "Test a saved policy. On the task that it was trained on, the keys of its own "
                "test are the defaults.",

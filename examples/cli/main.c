@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const command *const commands[] = {&train_command, &eval_command, &sweep_command, &report_command, &check_command,
-                                          &export_command};
+static const command *const commands[] = {&train_command,  &eval_command,  &sweep_command,
+                                          &report_command, &check_command, &export_command};
 
 static const command *find_command(const char *name) {
     for (size_t i = 0; i < COUNT_OF(commands); i++)

@@ -115,10 +115,9 @@ outcome run_claim(run_place *place, int *lock, const char *task) {
             return refuse_to_overwrite(directory);
         return result;
     }
-    static const char *const half_written[] = {"*.safetensors.*tmp*", "*.json.*.tmp",
-                                               "*.html.*.tmp", CONFIG_FILE ".*tmp*"};
-    for (size_t i = 0; i < sizeof half_written / sizeof *half_written; i++)
-        remove_matching(directory, half_written[i]);
+    remove_matching(directory, "*.json.*.tmp");
+    remove_matching(directory, REPORT_FILE ".*.tmp");
+    remove_matching(path_in(directory, ASSETS_DIRECTORY).text, "*.tmp");
     if (!place->has_checkpoint) {
         remove_matching(directory, METRICS_FILE);
         remove_matching(directory, "events.out.tfevents.*");

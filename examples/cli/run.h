@@ -14,7 +14,8 @@
 #define RESULT_FILE "result.json"
 #define REPLAYS_FILE "replays.json"
 #define REPORT_FILE "report.html"
-#define OUTPUT_FILE "output.txt" /* What a run of a sweep printed. */
+#define ASSETS_DIRECTORY "report" /* The pictures and the table of the report. */
+#define OUTPUT_FILE "output.txt"  /* What a run of a sweep printed. */
 #define SWEEP_FILE "sweep.json"
 
 /* Where a run goes, and what it finds there. Plain data, so that ranks can share it. */

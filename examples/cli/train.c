@@ -22,7 +22,8 @@ typedef struct training {
     e2c_trainer *trainer;
     e2c_policy *start; /* Of a warm start. */
     double checkpoint_seconds, next_checkpoint;
-    outcome checkpoints; /* Of those written during training. */
+    double latest_return, latest_cost; /* Not every iteration sees an episode end. */
+    outcome checkpoints;               /* Of those written during training. */
 } training;
 
 static path file_of(const training *self, const char *name) {
@@ -96,6 +97,16 @@ static outcome open_tensorboard_log(training *self) {
     return from_work(e2c_trainer_add_log(self->trainer, E2C_LOG_TENSORBOARD, directory));
 }
 
+static void remember_episodes(training *self) {
+    const e2c_metrics *metrics = e2c_trainer_metrics(self->trainer);
+    const e2c_team *team = e2c_env_describe(self->env)->team;
+    if (isnan(metric(metrics, "", "return")))
+        return;
+    self->latest_return = metric(metrics, "", "return");
+    if (team->cost_count > 0)
+        self->latest_cost = metric(metrics, "cost/", team->costs[0].name);
+}
+
 static void show_status(const training *self) {
     const e2c_metrics *metrics = e2c_trainer_metrics(self->trainer);
     double share = metric(metrics, "", "progress");
@@ -104,7 +115,7 @@ static void show_status(const training *self) {
     size_t count = 0;
     fields[count++] =
         share < 1 ? field_of("%s left", short_duration(left).text) : field_of("testing");
-    fields[count++] = field_of("return %s", short_number(metric(metrics, "", "return")).text);
+    fields[count++] = field_of("return %s", short_number(self->latest_return).text);
     const e2c_limit *limit;
     uint32_t i = 0;
     for (; i < LIMITS_IN_STATUS && (limit = e2c_trainer_limit(self->trainer, i)); i++) {
@@ -118,8 +129,7 @@ static void show_status(const training *self) {
     const e2c_team *team = e2c_env_describe(self->env)->team;
     if (i == 0 && team->cost_count > 0)
         fields[count++] =
-            field_of("%s %s", team->costs[0].name,
-                     short_number(metric(metrics, "cost/", team->costs[0].name)).text);
+            field_of("%s %s", team->costs[0].name, short_number(self->latest_cost).text);
     fields[count++] =
         field_of("%s steps/s", short_number(metric(metrics, "", "steps_per_second")).text);
     status_show(share, fields, count);
@@ -133,6 +143,7 @@ static outcome save_checkpoint(training *self) {
 
 static e2c_progress on_iteration(e2c_trainer *trainer, void *user) {
     training *self = user;
+    remember_episodes(self);
     if (status_due() || metric(e2c_trainer_metrics(trainer), "", "progress") >= 1)
         show_status(self);
     /* The first rank's clock decides, since all must save together. */
@@ -214,10 +225,14 @@ static outcome write_report(training *self) {
 static outcome run_train(const arguments *given) {
     /* The ranks agree after each step, so that none waits for one that has failed. */
     static outcome (*const steps[])(training *) = {
-        find_place, read_keys,    open_task,    create_trainer,
-        restore,    claim_place,  open_csv_log, open_tensorboard_log,
+        find_place, read_keys,     open_task,    create_trainer,
+        restore,    claim_place,   open_csv_log, open_tensorboard_log,
         train,      write_results, write_report};
-    training self = {.given = given, .task = given->operands[0], .lock = -1};
+    training self = {.given = given,
+                     .task = given->operands[0],
+                     .lock = -1,
+                     .latest_return = NAN,
+                     .latest_cost = NAN};
     catch_stop_signals();
     outcome result = DONE;
     for (size_t i = 0; i < COUNT_OF(steps) && result == DONE; i++)

@@ -2,7 +2,8 @@
  *
  * A task draws each frame afresh, so nothing says which shape is which. Here the n-th shape of one
  * kind and colour is the same thing in every frame: a track. Where the number of such shapes never
- * changes their tracks glide, and otherwise they jump, so that nothing slides to another's place. */
+ * changes their tracks glide, and otherwise they jump, so that nothing slides to another's place.
+ */
 #include "../memory.h"
 #include "../report/markup.h"
 #include "replay.h"
@@ -69,8 +70,8 @@ static size_t read_shapes(shape *shapes, const json_t *numbers, long long frames
         for (size_t i = 0; i < SHAPE_NUMBERS; i++)
             next->at[i] = json_integer_value(json_array_get(numbers, start + i));
         next->order = count;
-        next->depth = count && next[-1].at[SHAPE_FRAME] == next->at[SHAPE_FRAME] ? next[-1].depth + 1
-                                                                                 : 0;
+        next->depth =
+            count && next[-1].at[SHAPE_FRAME] == next->at[SHAPE_FRAME] ? next[-1].depth + 1 : 0;
         count += next->at[SHAPE_FRAME] >= 0 && next->at[SHAPE_FRAME] < frames &&
                  next->at[SHAPE_KIND] >= 0 && next->at[SHAPE_KIND] <= E2C_SHAPE_MARK;
     }
@@ -261,10 +262,11 @@ void replay_animate(FILE *out, const json_t *replay) {
     track *tracks = allocate(count, sizeof *tracks);
     size_t track_count = find_tracks(tracks, shapes, count, self.frames);
 
-    fprintf(out,
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\" width=\"%d\" "
-            "height=\"%d\" role=\"img\" data-seconds=\"%.2f\" font-family=\"system-ui,sans-serif\">",
-            SCENE_WIDTH, height, SCENE_WIDTH * 2 / 5, height * 2 / 5, self.seconds);
+    fprintf(
+        out,
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\" width=\"%d\" "
+        "height=\"%d\" role=\"img\" data-seconds=\"%.2f\" font-family=\"system-ui,sans-serif\">",
+        SCENE_WIDTH, height, SCENE_WIDTH * 2 / 5, height * 2 / 5, self.seconds);
     put_element(out, "title", replay_caption(replay).text);
     fprintf(out, "<rect width=\"%d\" height=\"%d\" fill=\"#fff\"/>", SCENE_WIDTH, height);
     put_element(out, "text x=\"10\" y=\"42\" font-size=\"36\" font-weight=\"600\" fill=\"#1c2330\"",

@@ -81,8 +81,9 @@ outcome replays_save(const char *directory, const e2c_policy *policy, e2c_env *e
     outcome result = replay_record(&typical, "A typical episode", policy, env,
                                    typical_seed(verdict, count, cost), mode);
     if (result == DONE)
-        result = replay_record(&worst, cost == NO_COST ? "The worst episode" : "The costliest episode",
-                               policy, env, worst_seed(verdict, count, cost), mode);
+        result =
+            replay_record(&worst, cost == NO_COST ? "The worst episode" : "The costliest episode",
+                          policy, env, worst_seed(verdict, count, cost), mode);
     json_t *both = json_pack("{s:o*, s:o*}", "typical", typical, "costliest", worst);
     char *text = required(json_dumps(both, JSON_COMPACT));
     if (result == DONE)

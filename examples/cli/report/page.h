@@ -4,8 +4,6 @@
 
 #include "study.h"
 
-#define ASSETS_DIRECTORY "report"
-
 typedef struct page {
     const char *directory;
     draft html;

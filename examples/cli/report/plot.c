@@ -122,8 +122,8 @@ static void put_limit(const frame *view, double value, bool on_x, size_t index) 
                               "paint-order=\"stroke\"";
     double at = axis_position(on_x ? &view->x : &view->y, value);
     field text = field_of("limit %s", short_number(value).text);
-    field line = on_x ? field_of("M%.1f %dV%d", at, TOP, BOTTOM)
-                      : field_of("M%d %.1fH%d", LEFT, at, RIGHT);
+    field line =
+        on_x ? field_of("M%.1f %dV%d", at, TOP, BOTTOM) : field_of("M%d %.1fH%d", LEFT, at, RIGHT);
     fprintf(view->out,
             "<path class=\"limit\" stroke=\"" LIMIT_INK "\" stroke-dasharray=\"5 4\" d=\"%s\"/>",
             line.text);

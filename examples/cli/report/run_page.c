@@ -10,7 +10,8 @@
 enum { LIMITS_IN_VERDICT = 4 };
 
 static void put_finding(FILE *out, measure limit) {
-    field measured = field_of("%.4g, and at most %.4g with 95%% confidence", limit.mean, limit.upper);
+    field measured =
+        field_of("%.4g, and at most %.4g with 95%% confidence", limit.mean, limit.upper);
     if (limit.limit == 0)
         measured = field_of("%.4g", limit.mean);
     bool close = !limit.met && limit.mean <= limit.limit && limit.limit != 0;
@@ -87,9 +88,8 @@ static void put_limits(FILE *out, const json_t *result) {
         fputs("<tr>", out);
         put_element(out, "td", measure_title(limit).text);
         fprintf(out, "<td>%.4g</td><td>%.4g%s</td><td>%g</td><td class=\"%s\">%s</td></tr>\n",
-                limit.mean, limit.upper,
-                limit.limit == 0 ? "<small>share of episodes</small>" : "", limit.limit,
-                limit.met ? "met" : "unmet", limit.met ? "met" : "not met");
+                limit.mean, limit.upper, limit.limit == 0 ? "<small>share of episodes</small>" : "",
+                limit.limit, limit.met ? "met" : "unmet", limit.met ? "met" : "not met");
     }
     fputs("</table></div>\n", out);
 }

@@ -14,7 +14,7 @@
 enum { DEEPEST_RUN = 4, RESAMPLES = 4000, LIMITS_IN_TITLE = 3 };
 
 /* They stay distinct under the common kinds of colour blindness, and from the red of limits. */
-static const uint32_t PALETTE[] = {BLUE, 0xe08a00, 0x009e73, 0xb455a8, 0x3b4252,
+static const uint32_t PALETTE[] = {BLUE,     0xe08a00, 0x009e73, 0xb455a8, 0x3b4252,
                                    0x56b4e9, 0x8c5a2b, 0x9cab1a, 0x6a4fd8, 0xf07fa0};
 
 size_t measure_count(const json_t *result) {
@@ -120,7 +120,8 @@ static void find_runs(study *self, const char *relative, int depth) {
         return;
     }
     struct dirent **entries = NULL;
-    int count = depth < DEEPEST_RUN ? scandir(directory.text, &entries, is_visible, versionsort) : 0;
+    int count =
+        depth < DEEPEST_RUN ? scandir(directory.text, &entries, is_visible, versionsort) : 0;
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         find_runs(self, depth ? path_in(relative, name).text : name, depth + 1);
@@ -187,8 +188,8 @@ static void group_runs(study *self) {
 
 static int better_first(const void *left, const void *right) {
     const variant *a = *(variant *const *)left, *b = *(variant *const *)right;
-    double gap = (double)b->met_count / (double)b->run_count -
-                 (double)a->met_count / (double)a->run_count;
+    double gap =
+        (double)b->met_count / (double)b->run_count - (double)a->met_count / (double)a->run_count;
     if (gap == 0)
         gap = b->reward.centre - a->reward.centre;
     return gap > 0 ? 1 : gap < 0 ? -1 : (a > b) - (a < b);
@@ -206,8 +207,9 @@ static void rank_and_colour(setting *self, json_t *colours_by_label) {
     for (size_t i = 0; i < self->variant_count && i < COUNT_OF(PALETTE); i++) {
         const char *label = ranked[i]->label;
         if (!json_object_get(colours_by_label, label))
-            json_object_set_new_nocheck(colours_by_label, label,
-                                        json_integer((json_int_t)json_object_size(colours_by_label)));
+            json_object_set_new_nocheck(
+                colours_by_label, label,
+                json_integer((json_int_t)json_object_size(colours_by_label)));
         size_t colour = (size_t)number_at(colours_by_label, label) % COUNT_OF(PALETTE);
         while (taken[colour])
             colour = (colour + 1) % COUNT_OF(PALETTE);

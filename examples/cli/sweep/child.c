@@ -21,9 +21,15 @@ static char **command_line(json_t *store, const grid *runs, size_t run, const ch
     json_t *keys = grid_keys(runs, run), *value;
     char **words = allocate(FIXED_WORDS + json_object_size(keys), sizeof *words), **next = words;
     const char *config = runs->given->flags[FLAG_CONFIG], *key;
-    const char *const fixed[] = {runs->given->program, "train", runs->given->operands[0],
-                                 "threads=1", "--resume", "--out", directory,
-                                 config ? "--config" : NULL, config};
+    const char *const fixed[] = {runs->given->program,
+                                 "train",
+                                 runs->given->operands[0],
+                                 "threads=1",
+                                 "--resume",
+                                 "--out",
+                                 directory,
+                                 config ? "--config" : NULL,
+                                 config};
     for (size_t i = 0; i < COUNT_OF(fixed) && fixed[i]; i++)
         *next++ = (char *)fixed[i];
     json_object_foreach(keys, key, value) {

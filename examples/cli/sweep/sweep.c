@@ -147,7 +147,8 @@ static void run_jobs(sweep *self) {
             for (size_t i = 0; i < self->job_count; i++)
                 kill(self->jobs[i].child, STOP_SIGNAL);
         }
-        while (!stopping && self->job_count < self->most_jobs && self->started < self->waiting_count)
+        while (!stopping && self->job_count < self->most_jobs &&
+               self->started < self->waiting_count)
             start_next(self);
         if (!reap(self))
             nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
