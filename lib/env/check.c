@@ -1,26 +1,26 @@
-/* The checker: its handle, and the random play that its trials share. */
+/* The checker: its handle, and the random play that its stages share. */
 #include "core/config.h"
 #include "core/error.h"
 #include "core/fpmode.h"
 #include "core/random.h"
-#include "env/trial.h"
+#include "env/audit.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 
-double trial_clock(void) {
+double audit_clock(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-uint64_t trial_seed(const trial *self, uint64_t episode) {
+uint64_t audit_seed(const audit *self, uint64_t episode) {
     return random_branch(self->seed, episode);
 }
 
-void trial_fault(trial *self, const char *format, ...) {
+void audit_fault(audit *self, const char *format, ...) {
     char text[ERROR_SIZE];
     va_list arguments;
     va_start(arguments, format);
@@ -31,9 +31,9 @@ void trial_fault(trial *self, const char *format, ...) {
         report->faults[report->fault_count++] = arena_format(&report->memory, "%s", text);
 }
 
-bool trial_passes(trial *self, e2c_status status) {
+bool audit_passes(audit *self, e2c_status status) {
     if (status != E2C_OK)
-        trial_fault(self, "%s", e2c_error_message());
+        audit_fault(self, "%s", e2c_error_message());
     return status == E2C_OK;
 }
 
@@ -54,7 +54,7 @@ static float draw_control(uint64_t *stream, float low, float high) {
     return (float)(low + ((double)high - low) * e2c_random_uniform(stream, 0, 1));
 }
 
-void trial_request_step(trial *self, uint32_t instance) {
+void audit_request_step(audit *self, uint32_t instance) {
     e2c_env *env = self->env;
     const e2c_frame *frame = &env->frames[instance];
     int32_t *choices = buffer_row(&env->buffers[BUFFER_CHOICES], instance);
@@ -74,18 +74,18 @@ void trial_request_step(trial *self, uint32_t instance) {
     env_request_step(env, instance);
 }
 
-bool trial_serve(trial *self, uint32_t end) {
+bool audit_serve(audit *self, uint32_t end) {
     e2c_env *env = self->env;
-    double start = trial_clock();
+    double start = audit_clock();
     e2c_status status = env_serve(env, 0, env->spec.step_batch ? env->instance_count : end);
-    self->serving += trial_clock() - start;
-    return trial_passes(self, status);
+    self->serving += audit_clock() - start;
+    return audit_passes(self, status);
 }
 
-bool trial_advance(trial *self, uint32_t end) {
-    bool sound = trial_serve(self, end);
+bool audit_advance(audit *self, uint32_t end) {
+    bool sound = audit_serve(self, end);
     for (uint32_t i = 0; sound && i < end; i++)
-        sound = trial_passes(self, env_accept(self->env, i));
+        sound = audit_passes(self, env_accept(self->env, i));
     return sound;
 }
 
@@ -103,7 +103,7 @@ static e2c_status name_metrics(e2c_check *check, const team *layout) {
 
 static e2c_status run(e2c_check *check, e2c_env *env, const e2c_config *config) {
     TRY(name_metrics(check, &env->team));
-    trial self = {.report = check,
+    audit self = {.report = check,
                   .env = env,
                   .scratch = {.hooks = check->memory.hooks, .limit = check->memory.limit},
                   .seed = random_branch((uint64_t)config_settings(config).seed, SEED_CHECK)};

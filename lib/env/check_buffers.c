@@ -2,8 +2,8 @@
  *
  * One instance plays while everything around it is poisoned and compared with a copy. The first
  * instances go first, so that a wild write lands among the others and not past the margins. */
+#include "env/audit.h"
 #include "env/callback.h"
-#include "env/trial.h"
 
 #include <string.h>
 
@@ -11,7 +11,7 @@ enum { PROBE_STEPS = 500 };
 static const double PROBE_SECONDS = 0.1;
 
 typedef struct probe {
-    trial *host;
+    audit *host;
     uint32_t instance;
     uint8_t *copies[BUFFER_COUNT]; /* Of each buffer with its margins. */
     bool unwritten[BUFFER_COUNT];  /* Reported already. */
@@ -50,7 +50,7 @@ static bool all_are(const uint8_t *bytes, size_t size, uint8_t byte) {
     return size == 0 || (bytes[0] == byte && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
 
-bool inspect_margins(trial *self, uint8_t byte) {
+bool inspect_margins(audit *self, uint8_t byte) {
     const e2c_env *env = self->env;
     bool sound = true;
     for (int i = 0; i <= BUFFER_COUNT; i++) {
@@ -61,9 +61,9 @@ bool inspect_margins(trial *self, uint8_t byte) {
             whole = all_are((uint8_t *)buffer_row(buffer, row) + buffer->size,
                             buffer->stride - buffer->size, byte);
         if (!whole && buffer == &env->saved)
-            trial_fault(self, "`save` overruns its %zu bytes of `save_size`", buffer->size);
+            audit_fault(self, "`save` overruns its %zu bytes of `save_size`", buffer->size);
         else if (!whole)
-            trial_fault(self, "a callback overruns `%s`, which holds %zu bytes", buffer->name,
+            audit_fault(self, "a callback overruns `%s`, which holds %zu bytes", buffer->name,
                         buffer->size);
         sound &= whole;
     }
@@ -115,7 +115,7 @@ static bool check_bounds(probe *self, int index) {
         at++;
     memcpy(block, copy, block_size(env, buffer));
     describe_stray(self, index, (ptrdiff_t)at - (ptrdiff_t)row);
-    return trial_passes(self->host, env_locate(env, self->instance, E2C_ERROR_ENVIRONMENT));
+    return audit_passes(self->host, env_locate(env, self->instance, E2C_ERROR_ENVIRONMENT));
 }
 
 static void check_written(probe *self, int index) {
@@ -136,7 +136,7 @@ static void check_written(probe *self, int index) {
         else
             error_set("agent %u, observation %zu is unwritten", agent,
                       at - env->team.agents[agent].at.observations);
-        trial_passes(self->host, env_locate(env, self->instance, E2C_ERROR_ENVIRONMENT));
+        audit_passes(self->host, env_locate(env, self->instance, E2C_ERROR_ENVIRONMENT));
         self->unwritten[index] = true;
     }
 }
@@ -154,14 +154,14 @@ static bool probe_request(probe *self) {
         memset(buffer_row(&env->buffers[required[i]], self->instance), POISON,
                env->buffers[required[i]].size);
 
-    bool served = trial_serve(self->host, self->instance + 1), bounded = true;
+    bool served = audit_serve(self->host, self->instance + 1), bounded = true;
     for (int i = 0; i < BUFFER_COUNT; i++)
         bounded &= check_bounds(self, i);
     if (!served || !bounded)
         return false;
     for (size_t i = 0; i < sizeof required / sizeof *required; i++)
         check_written(self, required[i]);
-    return trial_passes(self->host, env_accept(env, self->instance));
+    return audit_passes(self->host, env_accept(env, self->instance));
 }
 
 static bool probe_instance(probe *self, uint32_t instance) {
@@ -175,14 +175,14 @@ static bool probe_instance(probe *self, uint32_t instance) {
     frame->keys = buffer_row(&env->buffers[BUFFER_KEYS], instance);
     frame->masks = buffer_row(&env->buffers[BUFFER_MASKS], instance);
 
-    double deadline = trial_clock() + PROBE_SECONDS;
+    double deadline = audit_clock() + PROBE_SECONDS;
     bool sound = true;
-    for (uint64_t i = 0; sound && i < PROBE_STEPS && (i < 2 || trial_clock() < deadline); i++) {
+    for (uint64_t i = 0; sound && i < PROBE_STEPS && (i < 2 || audit_clock() < deadline); i++) {
         if (i == 0 || env_episode_over(frame))
             env_request_reset(env, instance,
-                              trial_seed(self->host, (uint64_t)instance * PROBE_STEPS + i));
+                              audit_seed(self->host, (uint64_t)instance * PROBE_STEPS + i));
         else
-            trial_request_step(self->host, instance);
+            audit_request_step(self->host, instance);
         sound = probe_request(self);
     }
     frame->keys = keys;
@@ -190,7 +190,7 @@ static bool probe_instance(probe *self, uint32_t instance) {
     return sound;
 }
 
-bool try_buffers(trial *self) {
+bool try_buffers(audit *self) {
     e2c_env *env = self->env;
     probe prober = {.host = self};
     for (int i = 0; i < BUFFER_COUNT; i++)

@@ -2,7 +2,7 @@
  *
  * Episodes run in rounds, each to its end, so that short ones are not favoured. The rounds widen
  * from one instance to all, so that a slow simulator is asked for few. */
-#include "env/trial.h"
+#include "env/audit.h"
 
 #include <inttypes.h>
 
@@ -15,16 +15,15 @@ typedef struct survey {
 
 static void add_step(survey *self, const e2c_env *env, const e2c_frame *frame) {
     self->sums[METRIC_LENGTH]++;
-    for (uint32_t i = 0; i < env->reward_count; i++)
-        self->sums[METRIC_RETURN] += (double)frame->rewards[i] / env->reward_count;
+    self->sums[METRIC_RETURN] += env_team_reward(env, frame);
     for (uint32_t i = 0; i < env->team.cost_count; i++)
         for (uint32_t at = 0; at < env->team.costs[i].size; at++)
             self->sums[METRIC_COSTS + i] += frame->costs[env->team.costs[i].offset + at];
 }
 
-static void give_up(trial *self, uint64_t steps) {
+static void give_up(audit *self, uint64_t steps) {
     if (!self->env->spec.max_steps)
-        trial_fault(self,
+        audit_fault(self,
                     "an episode has not ended after %" PRIu64 " steps and %d seconds; if episodes "
                     "are meant to last so long, set `max_steps`",
                     steps, PATIENCE_SECONDS);
@@ -33,19 +32,19 @@ static void give_up(trial *self, uint64_t steps) {
 typedef enum round_end { ROUND_COMPLETE, ROUND_ABANDONED, ROUND_FAULTY } round_end;
 
 /* Plays one episode on each of the first `width` instances. */
-static round_end play_round(survey *totals, trial *self, uint32_t width) {
+static round_end play_round(survey *totals, audit *self, uint32_t width) {
     e2c_env *env = self->env;
-    double deadline = trial_clock() + PATIENCE_SECONDS;
+    double deadline = audit_clock() + PATIENCE_SECONDS;
     uint64_t first_episode = (uint64_t)totals->sums[METRIC_EPISODES];
     for (uint32_t i = 0; i < width; i++)
-        env_request_reset(env, i, trial_seed(self, first_episode + i));
-    if (!trial_advance(self, width))
+        env_request_reset(env, i, audit_seed(self, first_episode + i));
+    if (!audit_advance(self, width))
         return ROUND_FAULTY;
     for (uint64_t steps = 1, playing = width; playing > 0; steps++) {
         for (uint32_t i = 0; i < width; i++)
             if (!env_episode_over(&env->frames[i]))
-                trial_request_step(self, i);
-        if (!trial_advance(self, width))
+                audit_request_step(self, i);
+        if (!audit_advance(self, width))
             return ROUND_FAULTY;
         for (uint32_t i = 0; i < width; i++) {
             if (env->frames[i].step == steps) {
@@ -53,7 +52,7 @@ static round_end play_round(survey *totals, trial *self, uint32_t width) {
                 playing -= env_episode_over(&env->frames[i]);
             }
         }
-        if (playing > 0 && trial_clock() > deadline) {
+        if (playing > 0 && audit_clock() > deadline) {
             give_up(self, steps);
             return ROUND_ABANDONED;
         }
@@ -62,10 +61,10 @@ static round_end play_round(survey *totals, trial *self, uint32_t width) {
     return ROUND_COMPLETE;
 }
 
-bool try_random_policy(trial *self) {
+bool try_random_policy(audit *self) {
     const e2c_metrics *metrics = &self->report->metrics;
     survey totals = {{0}};
-    double deadline = trial_clock() + SURVEY_SECONDS;
+    double deadline = audit_clock() + SURVEY_SECONDS;
     round_end end;
     uint32_t width = 1, widest = self->env->instance_count;
     self->serving = 0;
@@ -79,6 +78,6 @@ bool try_random_policy(trial *self) {
         metrics->values[METRIC_EPISODES] = totals.sums[METRIC_EPISODES];
         for (uint32_t i = METRIC_LENGTH; i < metrics->count; i++)
             metrics->values[i] = totals.sums[i] / totals.sums[METRIC_EPISODES];
-    } while (totals.sums[METRIC_EPISODES] < ENOUGH_EPISODES && trial_clock() < deadline);
+    } while (totals.sums[METRIC_EPISODES] < ENOUGH_EPISODES && audit_clock() < deadline);
     return end != ROUND_FAULTY;
 }

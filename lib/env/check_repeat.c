@@ -2,8 +2,8 @@
  *
  * It records an episode, then plays it again under each condition that must not matter. */
 #include "core/random.h"
+#include "env/audit.h"
 #include "env/callback.h"
-#include "env/trial.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -14,7 +14,7 @@ enum { RECORDED_EPISODES = 8, RECORDED_STEPS = 256 };
 static const double RECORDING_SECONDS = 0.03, REPEAT_SECONDS = 0.3;
 
 typedef struct recording {
-    trial *host;
+    audit *host;
     uint64_t seed, other_seed;
     uint64_t steps;
     uint64_t digests[RECORDED_STEPS + 1][BUFFER_COUNT]; /* After the reset and each step. */
@@ -52,15 +52,15 @@ static uint64_t digest_buffer(const e2c_env *env, uint32_t instance, int index) 
 
 static bool record(recording *self) {
     e2c_env *env = self->host->env;
-    double deadline = trial_clock() + RECORDING_SECONDS;
+    double deadline = audit_clock() + RECORDING_SECONDS;
     env_request_reset(env, 0, self->seed);
-    for (self->steps = 0; trial_advance(self->host, 1); self->steps++) {
+    for (self->steps = 0; audit_advance(self->host, 1); self->steps++) {
         for (int i = BUFFER_OBSERVATIONS; i < BUFFER_COUNT; i++)
             self->digests[self->steps][i] = digest_buffer(env, 0, i);
         if (env_episode_over(&env->frames[0]) || self->steps == RECORDED_STEPS ||
-            (self->steps >= 4 && trial_clock() > deadline))
+            (self->steps >= 4 && audit_clock() > deadline))
             return true;
-        trial_request_step(self->host, 0);
+        audit_request_step(self->host, 0);
     }
     return false;
 }
@@ -71,7 +71,7 @@ static bool matches(recording *self, uint32_t instance, const char *cause) {
     uint64_t steps = env->frames[instance].step;
     for (int i = BUFFER_OBSERVATIONS; i < BUFFER_COUNT; i++) {
         if (digest_buffer(env, instance, i) != self->digests[steps][i]) {
-            trial_fault(self->host,
+            audit_fault(self->host,
                         "%s: with seed %" PRIu64 " and the same actions, `%s` differs after "
                         "%" PRIu64 " steps",
                         cause, self->seed, env->buffers[i].name, steps);
@@ -86,14 +86,14 @@ static void request_anything(recording *self, uint32_t instance, bool afresh) {
     if (afresh || env_episode_over(&env->frames[instance]))
         env_request_reset(env, instance, self->other_seed++);
     else
-        trial_request_step(self->host, instance);
+        audit_request_step(self->host, instance);
 }
 
 /* Plays other episodes on instance 0, to leave it in another state. */
 static bool disturb(recording *self) {
     for (uint64_t i = 0; i <= self->steps; i++) {
         request_anything(self, 0, i == 0);
-        if (!trial_advance(self->host, 1))
+        if (!audit_advance(self->host, 1))
             return false;
     }
     return true;
@@ -104,10 +104,10 @@ static bool follow(recording *self, uint32_t instance, uint64_t until, neighbour
                    const char *cause) {
     const e2c_frame *frame = &self->host->env->frames[instance];
     while (frame->step < until) {
-        trial_request_step(self->host, instance);
+        audit_request_step(self->host, instance);
         if (other == NEIGHBOUR_PLAYS)
             request_anything(self, 1, false);
-        if (!trial_advance(self->host, other == NEIGHBOUR_PLAYS ? 2 : instance + 1) ||
+        if (!audit_advance(self->host, other == NEIGHBOUR_PLAYS ? 2 : instance + 1) ||
             !matches(self, instance, cause))
             return false;
     }
@@ -120,7 +120,7 @@ static bool repeat(recording *self, uint32_t instance, uint64_t until, neighbour
     env_request_reset(env, instance, self->seed);
     if (other == NEIGHBOUR_PLAYS)
         request_anything(self, 1, true);
-    return trial_advance(self->host, other == NEIGHBOUR_PLAYS ? 2 : instance + 1) &&
+    return audit_advance(self->host, other == NEIGHBOUR_PLAYS ? 2 : instance + 1) &&
            matches(self, instance, cause) && follow(self, instance, until, other, cause);
 }
 
@@ -129,19 +129,19 @@ static bool repeat(recording *self, uint32_t instance, uint64_t until, neighbour
 static bool free_of_pointers(recording *self) {
     const env_buffer *buffer = &self->host->env->buffers[BUFFER_INSTANCE];
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE), word;
-    double deadline = trial_clock() + RECORDING_SECONDS;
+    double deadline = audit_clock() + RECORDING_SECONDS;
     for (size_t at = 0; at + sizeof word <= buffer->size; at += sizeof word) {
         memcpy(&word, buffer->rows + at, sizeof word);
         if (word >> 32 == 0 || word >> 48 != 0)
             continue;
         if (msync((void *)(uintptr_t)(word - word % page), 1, MS_ASYNC) == 0) {
-            trial_fault(self->host,
+            audit_fault(self->host,
                         "the flags include E2C_ENV_PLAIN_DATA, but `instance` holds a pointer at "
                         "byte %zu; drop the flag, or give `save` and `load`",
                         at);
             return false;
         }
-        if (trial_clock() > deadline)
+        if (audit_clock() > deadline)
             break;
     }
     return true;
@@ -156,7 +156,7 @@ static bool transfer(recording *self, bool saving) {
     e2c_status status = saving ? spec->save(env->saved.rows, env->frames, spec->user)
                                : spec->load(env->frames, env->saved.rows, spec->user);
     status = callback_status_of(env, 0, saving ? "save" : "load", status);
-    return trial_passes(self->host, callbacks_end(&earlier, status));
+    return audit_passes(self->host, callbacks_end(&earlier, status));
 }
 
 /* Saves halfway, plays something else, loads, and goes on, as a resumed run would. */
@@ -196,18 +196,18 @@ static bool try_episode(recording *self) {
     return !env_can_save(env) || resume(self);
 }
 
-void try_repeating(trial *self) {
+void try_repeating(audit *self) {
     recording *episode;
     if (!ALLOCATE(&self->scratch, episode, 1))
         return;
     for (int i = 0; i < BUFFER_COUNT; i++)
         ALLOCATE(&self->scratch, episode->rows[i], self->env->buffers[i].size);
     episode->host = self;
-    double deadline = trial_clock() + REPEAT_SECONDS;
+    double deadline = audit_clock() + REPEAT_SECONDS;
     bool sound = self->scratch.status == E2C_OK;
-    for (uint64_t i = 0; sound && i < RECORDED_EPISODES && (i == 0 || trial_clock() < deadline);
+    for (uint64_t i = 0; sound && i < RECORDED_EPISODES && (i == 0 || audit_clock() < deadline);
          i++) {
-        episode->seed = trial_seed(self, i);
+        episode->seed = audit_seed(self, i);
         episode->other_seed = ~episode->seed;
         sound = try_episode(episode);
     }

@@ -7,8 +7,8 @@ enum { EPISODE_STEPS = 25 };
 
 static const float CONTACT_FORCE = 100, CONTACT_MARGIN = 0.001f;
 
-/* A contact is a softplus of the depth, in margins. Past this many it is the depth itself, or a
- * push of under 1e-14, to the last bit of any position. */
+/* A contact is a softplus of the depth, in margins. This many margins deep, it equals the depth
+ * to the last bit; this many apart, it changes a velocity by under 1e-15. */
 static const float SOFT_MARGINS = 30;
 
 vector move_direction(int32_t move) {

@@ -88,7 +88,7 @@ static inline void sense(sensors *restrict seen, const squad *restrict rovers, f
     for (uint32_t lane = 0; lane < LANES; lane++) {
         float dx = x - rovers->x[lane], dy = y - rovers->y[lane], squared = dx * dx + dy * dy;
         float floored = squared > square(SENSOR_FLOOR) ? squared : square(SENSOR_FLOOR);
-        float hidden = (squared > square(SENSOR_RANGE)) | (lane == self) ? UNSEEN : 0;
+        float hidden = ((squared > square(SENSOR_RANGE)) | (lane == self)) ? UNSEEN : 0;
         float faintness = floored * inverse_value + hidden;
         float not_east = dx < 0 ? UNSEEN : 0, not_west = UNSEEN - not_east;
         float not_north = dy < 0 ? UNSEEN : 0, not_south = UNSEEN - not_north;

@@ -1,6 +1,6 @@
-/* What the checker's trials share: random play, a clock, and the list of faults. */
-#ifndef ENV_TRIAL_H
-#define ENV_TRIAL_H
+/* What the checker's stages share: random play, a clock, and the list of faults. */
+#ifndef ENV_AUDIT_H
+#define ENV_AUDIT_H
 
 #include "core/metrics.h"
 #include "env/env.h"
@@ -20,39 +20,39 @@ struct e2c_check {
     const char *faults[MOST_FAULTS];
 };
 
-typedef struct trial {
+typedef struct audit {
     e2c_check *report;
     e2c_env *env;
     arena scratch; /* Freed when the check has run. */
     uint64_t seed;
     double serving; /* Seconds spent in callbacks. */
-} trial;
+} audit;
 
-double trial_clock(void);
+double audit_clock(void);
 
 /* The seed of the check's episode number `episode`. */
-uint64_t trial_seed(const trial *self, uint64_t episode);
+uint64_t audit_seed(const audit *self, uint64_t episode);
 
-void trial_fault(trial *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void audit_fault(audit *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* False after a failure, which becomes a fault. */
-bool trial_passes(trial *self, e2c_status status);
+bool audit_passes(audit *self, e2c_status status);
 
 /* Requests a step with legal, random actions that depend only on the seed, step and masks. */
-void trial_request_step(trial *self, uint32_t instance);
+void audit_request_step(audit *self, uint32_t instance);
 
 /* Serves the requests of the instances below `end`. With `advance`, accepts them too. */
-bool trial_serve(trial *self, uint32_t end);
-bool trial_advance(trial *self, uint32_t end);
+bool audit_serve(audit *self, uint32_t end);
+bool audit_advance(audit *self, uint32_t end);
 
-/* The trials, in order. Each is false if it is unsafe to go on. */
-bool try_buffers(trial *self);
-bool try_random_policy(trial *self);
-void try_repeating(trial *self);
+/* The stages, in order. Each is false if it is unsafe to go on. */
+bool try_buffers(audit *self);
+bool try_random_policy(audit *self);
+void try_repeating(audit *self);
 
 /* Outside a check, the margins of the buffers are zero. Each that holds a byte other than the one
  * expected is a fault, and then the result is false. */
 void fill_margins(const e2c_env *env, uint8_t byte);
-bool inspect_margins(trial *self, uint8_t byte);
+bool inspect_margins(audit *self, uint8_t byte);
 
 #endif
