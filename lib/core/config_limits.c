@@ -16,7 +16,7 @@ static bool holds_named_value(const entry *key) {
 
 /* A cost's name may hold a point, so the key must also prove to be of the right row. */
 static const entry *find_key(const e2c_config *config, const char *name, limit_key which) {
-    char key[KEY_SIZE];
+    char key[2 * KEY_SIZE];
     snprintf(key, sizeof key, "limit.%s%s", name, option_limit_suffix(which));
     const entry *found = layers_find(config, key);
     return found && found->key.row == option_of_limit(which) ? found : NULL;

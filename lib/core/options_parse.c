@@ -14,6 +14,14 @@
 
 #define DIGITS "0123456789"
 
+/* A no-break space, pasted from a page, cannot be seen in a message. */
+static const char *hint_at_hidden(const char *text, const char *otherwise) {
+    for (; *text; text++)
+        if ((unsigned char)*text >= 0x80)
+            return " (it holds a character outside ASCII, such as a no-break space)";
+    return otherwise;
+}
+
 static e2c_status parse_limit_attribute(option_key *key, char *suffix) {
     text_lower(suffix);
     nearest search = {.wanted = suffix};
@@ -67,8 +75,9 @@ static e2c_status parse_table_key(option_key *key) {
     nearest search = {.wanted = key->name};
     for (uint32_t i = 0; e2c_option_at(i); i++)
         nearest_offer(&search, e2c_option_at(i)->key);
+    const char *hint = search.distance > 2 ? " A task's own keys start with `env.`" : "";
     return FAIL(E2C_ERROR_ARGUMENT, "unknown key `%s`; did you mean `%s`?%s", key->name,
-                search.best, search.distance > 2 ? " A task's own keys start with `env.`" : "");
+                search.best, hint_at_hidden(key->name, hint));
 }
 
 e2c_status option_parse_key(option_key *key, const char *text) {
@@ -101,7 +110,7 @@ static int find_choice(const char *choices, const char *value) {
 
 static e2c_status refuse(const option *row, const char *key, const char *value, const char *hint) {
     return FAIL(E2C_ERROR_ARGUMENT, "`%s` must be %s, not `%s`%s", key, row->shown.accepts, value,
-                hint);
+                hint_at_hidden(value, hint));
 }
 
 static e2c_status respell(char value[VALUE_SIZE], const char *normal) {

@@ -160,7 +160,7 @@ START_TEST(conflicts_are_named_except_for_the_machine) {
                  "`gamma` is 0.25 but was 0.5", "`env.agents` is not set but was 5",
                  "`limit.heat` is 2 but was none");
     for (int i = 0; i < 100; i++) {
-        char key[16];
+        char key[32];
         snprintf(key, sizeof key, "env.key%d", i);
         json_object_set_new(same, key, json_string("1"));
     }

@@ -16,7 +16,7 @@ $(FUZZERS:%=fuzz-%): fuzz-%:
 	@: $(call require_program,$(FUZZ_CC),clang)
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='$(FUZZ_FLAGS)' $(BUILD)/fuzz/fuzz_$*
 	@mkdir -p $(BUILD)/fuzz/corpus/$*
-	$(BUILD)/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 \
+	$(BUILD)/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 -len_control=0 \
 		-artifact_prefix=$(BUILD)/fuzz/$*- $(addprefix -dict=,$(wildcard tests/fuzz/fuzz_$*.dict)) \
 		$(BUILD)/fuzz/corpus/$*
 

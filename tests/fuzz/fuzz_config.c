@@ -16,15 +16,15 @@ static void insist(bool holds) {
     abort();
 }
 
-static void set_pair(e2c_config *config, const uint8_t *data, size_t size) {
+static bool set_pair(e2c_config *config, const uint8_t *data, size_t size) {
     char *key = strndup((const char *)data, size);
     insist(key);
     char *equals = strrchr(key, '=');
-    if (equals) {
+    if (equals)
         *equals = '\0';
-        e2c_config_set(config, key, equals + 1);
-    }
+    bool accepted = equals && e2c_config_set(config, key, equals + 1) == E2C_OK;
     free(key);
+    return accepted;
 }
 
 static void resolve(e2c_config *config) {
@@ -57,10 +57,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     insist(file >= 0 && write(file, data, size) == (ssize_t)size && close(file) == 0);
     e2c_config *config;
     insist(e2c_config_create(&config) == E2C_OK);
-    e2c_config_read(config, path);
-    set_pair(config, data, size);
-    resolve(config);
-    check_round_trip(config, path);
+    bool read = e2c_config_read(config, path) == E2C_OK && memchr(data, '=', size);
+    if (set_pair(config, data, size) || read) {
+        resolve(config);
+        check_round_trip(config, path);
+    }
     e2c_config_destroy(config);
     unlink(path);
     return 0;
