@@ -74,6 +74,7 @@ void *arena_object(size_t size, const e2c_hooks *hooks, size_t limit) {
     arena *object = arena_array(&memory, 1, size);
     if (object)
         *object = memory;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the object holds its own block. */
     return object;
 }
 
