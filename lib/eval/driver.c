@@ -26,6 +26,7 @@ e2c_status driver_init(driver *self, arena *memory, e2c_env *env, uint32_t shari
     self->lane_count = howmany(instances, self->lane_size);
     if (!ALLOCATE(memory, self->lanes, self->lane_count))
         return memory->status;
+    driver_start(self, (player){0});
     return pool_create(&self->pool, memory, threads);
 }
 

@@ -66,8 +66,8 @@ static inline size_t rollout_slot(const rollout *self, const lane *part, uint32_
     return (size_t)part->first * self->plan->rollout + (size_t)step * part->count;
 }
 
-static inline float head_gamma(const plan *run, uint32_t head) {
-    return (float)(head < run->first_limit_head ? run->keys.gamma : run->keys.cost_gamma);
+static inline float head_gamma(const plan *sizes, uint32_t head) {
+    return (float)(head < sizes->first_limit_head ? sizes->keys.gamma : sizes->keys.cost_gamma);
 }
 
 /* The episodes under way, in every module. */
