@@ -32,7 +32,9 @@ e2c_status kernels_select(const kernels **selected, int choice, const e2c_hooks 
         return FAIL(E2C_ERROR_ARGUMENT, "kernels=%s: this CPU lacks those instructions; it has %s",
                     every_choice[set][0].name, every_choice[widest][0].name);
 
-    /* tests/bench/products.c shows OpenBLAS losing with AVX2 and AVX-512. Elsewhere it stays. */
+    /* `make bench-products` shows OpenBLAS's AVX2 kernels losing on every shape, by most with few
+     * rows. Its AVX-512 ones are about level, where it recognises the CPU, but cannot fuse a bias
+     * or a ReLU. With other instruction sets nothing shows it losing, so it stays. */
     bool openblas = choice == KERNELS_OPENBLAS || set == SET_PLAIN;
     if (openblas && !product_openblas_is_reentrant()) {
         openblas = false;

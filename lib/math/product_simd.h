@@ -16,7 +16,8 @@ enum {
     MOST_VECTORS = 8,
     /* A panel of `right` of this many floats stays in the first cache while the rows go by. */
     PANEL_SIZE = 4096,
-    PANEL_DEPTH = PANEL_SIZE / TILE_COLUMNS
+    PANEL_DEPTH = PANEL_SIZE / TILE_COLUMNS,
+    PANEL_ROWS = 4 * TILE_ROWS /* Fewer would not repay copying a panel. */
 };
 
 /* `height` rows by `vectors` vectors, of which the last has `count` lanes. */
@@ -31,8 +32,8 @@ static inline size_t lanes_of(tile_shape shape, size_t vector) {
 typedef floats tile_sums[TILE_ROWS][MOST_VECTORS];
 
 #define EACH_SUM(shape, i, v)                                                                      \
-    UNROLLED for (size_t i = 0; i < (shape).height; i++)                                           \
-        UNROLLED for (size_t v = 0; v < (shape).vectors; v++)
+    UNROLLED for (size_t i = 0; (i) < (shape).height; (i)++)                                       \
+        UNROLLED for (size_t v = 0; (v) < (shape).vectors; (v)++)
 
 SIMD_INLINE void tile_start(tile_sums sums, const product_job *job, size_t row, size_t column,
                             tile_shape shape) {
@@ -223,7 +224,7 @@ SIMD_FUNCTION void multiply_by_dots(const product_job *job) {
 SIMD_FUNCTION void multiply(const product_job *job) {
     if (job->right.transposed)
         multiply_by_dots(job);
-    else if (job->rows >= 24 && job->depth * job->right.stride > 2 * PANEL_SIZE)
+    else if (job->rows >= PANEL_ROWS && job->depth * job->right.stride > 2 * (size_t)PANEL_SIZE)
         multiply_by_panels(job);
     else
         multiply_in_place(job);

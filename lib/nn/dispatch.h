@@ -10,7 +10,7 @@
 enum {
     MOST_LANES = 16,
     /* A choice among more than this is vectorised along each row; any other, across rows. */
-    NARROW_CHOICE = 32
+    NARROW_CHOICE = 64
 };
 
 typedef struct nn_table {

@@ -57,7 +57,7 @@ static void randomise(problem *self, const kernels *math, uint64_t seed) {
     *self = (problem){.space.choice_count = random_between(&seed, 0, MOST_CHOICES)};
     self->space.control_count = random_between(&seed, !self->space.choice_count, MOST_CONTROLS);
     for (uint32_t i = 0; i < MOST_CHOICES; i++)
-        self->sizes[i] = random_between(&seed, 1, e2c_random_below(&seed, 2) ? 8 : 80);
+        self->sizes[i] = random_between(&seed, 1, e2c_random_below(&seed, 2) ? 8 : 160);
     uint32_t rows = random_between(&seed, 1, 40);
     complete(self, math, rows, masked, seed);
 }
