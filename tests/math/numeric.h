@@ -12,7 +12,7 @@
 /* Runs the next statement with `math` as each choice of kernels that this CPU can run. */
 #define EACH_KERNELS(math)                                                                         \
     for (int choice_ = KERNELS_PLAIN; choice_ <= KERNELS_OPENBLAS; choice_++)                      \
-        for (const kernels *math = kernels_or_null(choice_); math; math = NULL)
+        for (const kernels *(math) = kernels_or_null(choice_); (math); (math) = NULL)
 
 static inline const kernels *kernels_or_null(int choice) {
     const kernels *math = NULL;

@@ -166,7 +166,7 @@ END_TEST
 static double slope_of(const problem *self, size_t row, size_t at, double by_log_p,
                        double by_entropy) {
     const double nudge = 1e-5;
-    double values[MOST_OUTPUTS];
+    double values[MOST_OUTPUTS] = {0};
     widen_row(values, self, row);
     values[at] += nudge;
     double above = reference(self, row, values, by_log_p, by_entropy);
