@@ -17,7 +17,8 @@ static inline bool write_restamped(const char *path, char *bytes, size_t size) {
         snprintf(digits, sizeof digits, "%08x", checksum_add(0, bytes, size));
         memcpy(place + strlen(key), digits, DIGITS);
     }
-    FILE *file = fopen(path, "w");
+    remove(path); /* Truncating it would wait for the disk. */
+    FILE *file = fopen(path, "wx");
     if (!file)
         return false;
     bool written = fwrite(bytes, 1, size, file) == size;
