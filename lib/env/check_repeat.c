@@ -125,7 +125,8 @@ static bool repeat(recording *self, uint32_t instance, uint64_t until, neighbour
 }
 
 /* A pointer in plain data would dangle in the process that resumes, though it works in this one.
- * Any 64-bit word that addresses mapped memory above 4 GiB is taken for one. */
+ * Any 64-bit word that addresses resident memory above 4 GiB is taken for one. Being mapped is
+ * not enough: sanitizers reserve terabytes, which pairs of small integers would hit. */
 static bool free_of_pointers(recording *self) {
     const env_buffer *buffer = &self->host->env->buffers[BUFFER_INSTANCE];
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE), word;
@@ -134,7 +135,8 @@ static bool free_of_pointers(recording *self) {
         memcpy(&word, buffer->rows + at, sizeof word);
         if (word >> 32 == 0 || word >> 48 != 0)
             continue;
-        if (msync((void *)(uintptr_t)(word - word % page), 1, MS_ASYNC) == 0) {
+        unsigned char resident = 0;
+        if (mincore((void *)(uintptr_t)(word - word % page), 1, &resident) == 0 && resident & 1) {
             audit_fault(self->host,
                         "the flags include E2C_ENV_PLAIN_DATA, but `instance` holds a pointer at "
                         "byte %zu; drop the flag, or give `save` and `load`",
