@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WIDTH = 380, LEFT = 46, RIGHT = WIDTH - 12, TOP = 30, BOTTOM = 226, LEGEND_TOP = 278 };
-enum { LINE_HEIGHT = 17, LETTER_WIDTH = 7, SWATCH_WIDTH = 20, LONGEST_LABEL = 50 };
+enum { WIDTH = 410, LEFT = 46, RIGHT = WIDTH - 18, TOP = 30, BOTTOM = 236, LEGEND_TOP = 290 };
+enum { LINE_HEIGHT = 17, LETTER_WIDTH = 7, SWATCH_WIDTH = 20, LONGEST_LABEL = 54 };
 
 #define INK "#1c2330"
 #define FAINT_INK "#586174"
@@ -222,7 +222,7 @@ static int lay_out_legend(FILE *out, const plot *self) {
             fprintf(out, "M%d %dh%d\"/>", x + (is_line ? 0 : 8), y - 4, is_line ? 15 : 0);
             put_label(out, x + SWATCH_WIDTH, y, " fill=\"" INK "\"", each->label);
         }
-        x += width + 8;
+        x += width + 12;
     }
     return y + 6;
 }
@@ -239,6 +239,9 @@ void plot_write(FILE *out, const plot *self) {
     fprintf(out, "<rect width=\"%d\" height=\"%d\" fill=\"#fff\"/>\n", WIDTH, height);
     put_label(out, 4, 16, " font-size=\"13.5\" font-weight=\"600\" fill=\"" INK "\"", self->title);
     put_grid(&view);
+    if (view.x.knee > 0 || view.y.knee > 0)
+        put_label(out, RIGHT - 3, TOP + 11, " text-anchor=\"end\" font-size=\"10\"",
+                  "high costs compressed");
     put_label(out, (LEFT + RIGHT) / 2.0, BOTTOM + 33, " text-anchor=\"middle\"", self->x_label);
     for (size_t i = 0; i < self->trace_count; i++)
         if (self->traces[i].point_count)

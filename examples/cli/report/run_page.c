@@ -133,13 +133,13 @@ void put_run_page(page *self, const study *one, const json_t *result) {
     put_limits(out, result);
     bool trained = *method && one->run_count;
     if (trained) {
-        fputs("<h2>Training</h2>\n<div class=\"cards pair\">\n", out);
+        fputs("<h2>Training</h2>\n<div class=\"cards\">\n", out);
         put_learning_figures(self, one->settings, "");
         put_path_figure(self, one->runs);
         fputs("</div>\n", out);
     }
     if (holds(self->directory, REPLAYS_FILE)) {
-        fputs("<h2>Test episodes</h2>\n<div class=\"cards pair\">\n", out);
+        fputs("<h2>Test episodes</h2>\n<div class=\"cards\">\n", out);
         put_replay_figures(self, self->directory, "");
         fputs("</div>\n", out);
     }

@@ -114,11 +114,24 @@ static void put_runs(FILE *out, const setting *shown) {
     fputs("</table></div></details>\n", out);
 }
 
+static void put_task_keys(FILE *out, const run *sample) {
+    json_t *keys = json_loads(sample->setting_keys, 0, NULL), *value;
+    json_object_del(keys, "task");
+    fputs("<p class=\"quiet\">", out);
+    const char *key;
+    json_object_foreach(keys, key, value) {
+        put_text(out, path_of("%s=%s ", key, text_at(keys, key)).text);
+    }
+    fputs("</p>\n", out);
+    json_decref(keys);
+}
+
 static void put_setting(page *self, const setting *shown, size_t index) {
     put_element(self->out, field_of("h2 id=\"setting-%zu\"", index + 1).text, shown->title);
+    put_task_keys(self->out, shown->variants->runs);
     put_table(self, shown);
     if (index < SETTINGS_WITH_FIGURES) {
-        fputs("<div class=\"cards pair\">\n", self->out);
+        fputs("<div class=\"cards\">\n", self->out);
         put_tradeoff_figure(self, shown, 1, shown->title);
         put_learning_figures(self, shown, shown->title);
         fputs("</div>\n", self->out);
@@ -144,7 +157,7 @@ static void put_across_limits(page *self, const study *all) {
         if (count == 1)
             continue;
         put_element(self->out, "h2", path_of("%s, across limits", shown->task).text);
-        fputs("<div class=\"cards pair\">\n", self->out);
+        fputs("<div class=\"cards\">\n", self->out);
         put_tradeoff_figure(self, shown, count, path_of("%s all limits", shown->task).text);
         fputs("</div>\n", self->out);
     }

@@ -143,9 +143,9 @@ static void run_jobs(sweep *self) {
     while (self->job_count || (self->started < self->waiting_count && !stopping)) {
         if (stop_requested() && !stopping) {
             stopping = true;
-            note("Saving the runs under way.");
             for (size_t i = 0; i < self->job_count; i++)
                 kill(self->jobs[i].child, STOP_SIGNAL);
+            note("Saving the runs under way.");
         }
         while (!stopping && self->job_count < self->most_jobs &&
                self->started < self->waiting_count)

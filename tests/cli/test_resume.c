@@ -1,0 +1,130 @@
+/* Signals, failures and kills: none may cost the run. */
+#include "cli/shell.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+/* All of the log but its timings. */
+#define SAME_ROWS                                                                                  \
+    "rows() { awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) timed[i] = $i ~ /second|time/ }"        \
+    "  { for (i = 1; i <= NF; i++) if (timed[i]) $i = 0; print }' $1/metrics.csv > $1.rows; };"    \
+    "rows run && rows whole && diff run.rows whole.rows"
+#define SAME_RUN "cmp run/policy.safetensors whole/policy.safetensors && " SAME_ROWS
+
+static pid_t start_and_hold(void) {
+    pid_t child = start("touch hold && exec e2c train $PUPPET seed=4 --out run");
+    wait_for_file("held");
+    return child;
+}
+
+START_TEST(a_signal_saves_the_run) {
+    assert_shell("e2c train $PUPPET seed=4 --out whole");
+    pid_t child = start_and_hold();
+    kill(child, _i ? SIGTERM : SIGINT);
+    unlink("hold");
+    assert_finish(child, 1, "interrupted", "puppet.so --out run --resume\n");
+    ck_assert(!exists("run/result.json"));
+    assert_run("e2c report run && grep -c 'class=\"limit\"' run/report.html &&"
+               "grep -o 'No verdict yet' run/report.html",
+               0, "No verdict yet");
+    assert_run("e2c train $PUPPET --out run --resume threads=2", 0, "Resuming run at 3.2k steps");
+    assert_shell(SAME_RUN);
+}
+END_TEST
+
+START_TEST(a_second_signal_kills) {
+    pid_t child = start_and_hold();
+    siginfo_t ended = {0};
+    while (waitid(P_PID, (id_t)child, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && !ended.si_pid) {
+        kill(child, SIGINT);
+        usleep(50000);
+    }
+    ck_assert_int_eq(finish(child), 128 + SIGINT);
+}
+END_TEST
+
+START_TEST(a_directory_serves_one_process) {
+    pid_t child = start_and_hold();
+    assert_run("e2c train $PUPPET --out run --resume", 2, "in use by another");
+    unlink("hold");
+    ck_assert_int_eq(finish(child), 0);
+}
+END_TEST
+
+START_TEST(a_failing_environment_leaves_a_run_to_resume) {
+    assert_run("touch fail && e2c train $PUPPET --out 'my run'", 1, "the string snapped",
+               "--out 'my run' --resume");
+    assert_run("rm fail && e2c train $PUPPET --out 'my run' --resume", 0, "at 2.88k steps");
+    assert_shell("tail -n +2 'my run/metrics.csv' | awk -F, '$2 != NR { exit 1 }'");
+}
+END_TEST
+
+START_TEST(a_full_disk_keeps_the_last_checkpoint) {
+    assert_shell("e2c train $PUPPET seed=4 --out whole");
+    pid_t child = start_and_hold();
+    kill(child, SIGTERM);
+    unlink("hold");
+    ck_assert_int_eq(finish(child), 1);
+    assert_run("trap '' XFSZ; ulimit -f 8; e2c train $PUPPET --out run --resume", 1, "too large");
+    assert_shell("e2c train $PUPPET --out run --resume && " SAME_RUN);
+}
+END_TEST
+
+START_TEST(resume_works_before_the_first_checkpoint_and_after_the_last) {
+    assert_shell("e2c train $PUPPET seed=4 --out whole && mkdir run &&"
+                 "cp whole/config.ini whole/metrics.csv whole/events.* run");
+    assert_run("e2c train $PUPPET --out run --resume", 0, "no checkpoint yet");
+    assert_shell(SAME_RUN);
+    assert_shell("cp -r run before && rm -r run/policy.* run/*.json run/report* &&"
+                 "e2c train $PUPPET --out run --resume && diff -r run before");
+}
+END_TEST
+
+static double seconds_of(const char *command) {
+    struct timespec from, to;
+    clock_gettime(CLOCK_MONOTONIC, &from);
+    assert_shell(command);
+    clock_gettime(CLOCK_MONOTONIC, &to);
+    return (double)(to.tv_sec - from.tv_sec) + 1e-9 * (double)(to.tv_nsec - from.tv_nsec);
+}
+
+#define KILLED_KEYS                                                                                \
+    "rover steps=20000 episodes=20 envs=8 rollout=30 limit=400 actor.layers=gru8 "                 \
+    "critic.layers=dense8 checkpoint.seconds=0 threads=1"
+
+/* The kills fall anywhere from the start of a process to well into its work. A run that gets to
+ * its end is compared, and another begins. */
+START_TEST(a_hundred_kills_change_nothing) {
+    double whole = seconds_of("e2c train " KILLED_KEYS " --out whole");
+    double longest = seconds_of("e2c train rover --out whole --resume") + whole / 10;
+    uint64_t stream = 1;
+    for (int kills = 0, status = -1; kills < 100 || status != 0;) {
+        pid_t child =
+            start(exists("run/config.ini") ? "exec e2c train rover --out run --resume"
+                                           : "exec e2c train " KILLED_KEYS " --out run --resume");
+        if (kills < 100) {
+            usleep((useconds_t)e2c_random_uniform(&stream, 0, (float)(1e6 * longest)));
+            kill(child, SIGKILL);
+        }
+        status = finish(child);
+        ck_assert_msg(status == 0 || status == 128 + SIGKILL, "status %d after %d kills", status,
+                      kills);
+        kills += status != 0;
+        if (status == 0)
+            assert_shell(SAME_RUN " && cmp run/replays.json whole/replays.json && rm -r run");
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    use_shell(tests);
+    tcase_add_loop_test(tests, a_signal_saves_the_run, 0, 2);
+    tcase_add_test(tests, a_second_signal_kills);
+    tcase_add_test(tests, a_directory_serves_one_process);
+    tcase_add_test(tests, a_failing_environment_leaves_a_run_to_resume);
+    tcase_add_test(tests, a_full_disk_keeps_the_last_checkpoint);
+    tcase_add_test(tests, resume_works_before_the_first_checkpoint_and_after_the_last);
+    tcase_add_test(tests, a_hundred_kills_change_nothing);
+}

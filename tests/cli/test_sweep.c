@@ -1,0 +1,93 @@
+/* `e2c sweep`. */
+#include "cli/shell.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+START_TEST(a_sweep_runs_every_combination_as_train_would) {
+    assert_run("e2c sweep $PUPPET method=mappo,e2c seed=1..2 gamma=0.5 --out s", 0,
+               "4 runs: 4 met every limit", "Report: s/report.html");
+    assert_shell("ls s/method-mappo_seed-1/report.html s/method-mappo_seed-2/report.html"
+                 "  s/method-e2c_seed-1/report.html && grep 'threads = 1' s/*/config.ini");
+    assert_shell("e2c train $PUPPET method=e2c seed=2 gamma=0.5 --out alone &&"
+                 "cmp alone/policy.safetensors s/method-e2c_seed-2/policy.safetensors");
+    assert_run("e2c train $PUPPET --out s", 2, "holds a sweep");
+}
+END_TEST
+
+START_TEST(a_sweep_is_extended_but_not_contradicted) {
+    assert_shell("e2c sweep $PUPPET method=mappo,e2c steps=4000 --out s");
+    assert_run("e2c sweep $PUPPET steps=4e3 method=e2c,mappo --out s", 0, "0 to do");
+    assert_run("e2c sweep $PUPPET seed=1,2 method=e2c steps=4000 log.every=2 --out s", 0, "1 to do",
+               "s/method-e2c_seed-2");
+    assert_run("e2c sweep $PUPPET method=e2c steps=5000 seed=3 --out s", 2,
+               "steps is 4000 there and 5000 here");
+    assert_run("e2c sweep $PUPPET method=e2c seed=3 --out s", 2, "steps is 4000 there");
+    assert_run("echo gamma=0.5 > my.ini && e2c sweep $PUPPET method=e2c steps=4000 seed=3"
+               "  --config my.ini --out s",
+               2, "gamma");
+    assert_run("e2c sweep $PUPPET steps=4000 --out s", 2, "method varies there");
+    assert_run("e2c sweep $PUPPET method=e2c steps=4000,5000 --out s", 2, "steps does not vary");
+    assert_run("e2c sweep rover method=e2c steps=4000 --out s", 2, "the task is puppet");
+    ck_assert(!exists("s/method-e2c_seed-3"));
+}
+END_TEST
+
+START_TEST(the_status_tells_of_limits_and_failures) {
+    assert_run("e2c sweep $PUPPET method=mappo limit=1,100 --out limits", 3, "1 did not");
+    assert_run("e2c sweep $PUPPET env.fault=1,0 --jobs 1 --out s", 1,
+               "s/env.fault-1_seed-1 FAILED: Killed", "1 met every limit", "1 failed");
+    ck_assert_ptr_nonnull(
+        strstr(text_of("s/report.html"), "no verdict: 1 run (env.fault-1_seed-1"));
+    assert_run("touch fail && e2c sweep $PUPPET --out retried", 1, "the string snapped");
+    assert_run("rm fail && e2c sweep $PUPPET --out retried", 0, "0 failed");
+}
+END_TEST
+
+START_TEST(shards_share_a_directory) {
+    pid_t first = start("e2c sweep $PUPPET seed=1..5 --shard 1/2 --out s");
+    pid_t second = start("e2c sweep $PUPPET seed=1..5 --shard 2/2 --out s");
+    assert_finish(first, 0, "2 runs: 2 met");
+    assert_finish(second, 0, "3 runs: 3 met", "e2c report s");
+    assert_run("e2c sweep $PUPPET seed=1..5 --shard 0/2 --out s", 0, "3 runs in s: 0 to do");
+    assert_run("e2c sweep $PUPPET seed=1..5 --out s", 0, "5 runs in s: 0 to do");
+}
+END_TEST
+
+/* The first run is held until the request to stop has reached it. */
+START_TEST(a_stopped_sweep_saves_its_runs_and_goes_on) {
+    pid_t child = start("touch hold && exec e2c sweep $PUPPET seed=1..2 --jobs 1 --out s 2> log");
+    wait_for_file("held");
+    kill(child, _i ? SIGKILL : SIGINT);
+    if (_i)
+        ck_assert_int_eq(finish(child), 128 + SIGKILL);
+    while (!_i && !strstr(text_of("log"), "Saving"))
+        usleep(1000);
+    unlink("hold");
+    if (!_i)
+        ck_assert_int_eq(finish(child), 1);
+    assert_run("flock s/seed-1/.lock cat s/seed-1/output.txt", 0, "The run is saved");
+    ck_assert(!exists("s/seed-2"));
+    assert_run("e2c sweep $PUPPET seed=1..2 --out s", 0, "2 met every limit");
+    assert_shell("grep Resuming s/seed-1/output.txt && e2c train $PUPPET --out alone &&"
+                 "cmp alone/policy.safetensors s/seed-1/policy.safetensors");
+}
+END_TEST
+
+START_TEST(any_value_makes_a_safe_name_of_its_own) {
+    assert_run("long=$(printf %0300d 0); e2c sweep $PUPPET steps=1000"
+               "  \"env.note=../../up,a b,a+20b,x$long,x${long}1\" --out s",
+               0, "5 runs: 5 met", "s/env.note-..+2F..+2Fup_seed-1");
+    assert_shell("test \"$(ls)\" = s && test $(ls s/*/result.json | wc -l) = 5");
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    use_shell(tests);
+    tcase_add_test(tests, a_sweep_runs_every_combination_as_train_would);
+    tcase_add_test(tests, a_sweep_is_extended_but_not_contradicted);
+    tcase_add_test(tests, the_status_tells_of_limits_and_failures);
+    tcase_add_test(tests, shards_share_a_directory);
+    tcase_add_loop_test(tests, a_stopped_sweep_saves_its_runs_and_goes_on, 0, 2);
+    tcase_add_test(tests, any_value_makes_a_safe_name_of_its_own);
+}

@@ -1,0 +1,124 @@
+/* `e2c train` and `e2c eval`: what they write, and what they refuse to replace. */
+#include "cli/shell.h"
+
+START_TEST(a_run_leaves_its_files_and_its_result) {
+    assert_run("e2c train " SMALL_ROVER " limit=400 seed=7 --out a/b", 0, "Every limit is met",
+               "Report: a/b/report.html\n");
+    assert_shell("cd a/b && ls policy.safetensors checkpoint.safetensors metrics.csv config.ini"
+                 "  events.out.tfevents.* report.html && ! ls -AR | grep -e tmp -e partial");
+    const char *result = "a/b/result.json";
+    ck_assert_double_eq_tol(number_in(result, "steps"), 20000, 2000);
+    ck_assert_double_gt(number_in(result, "train_seconds"), 0);
+    ck_assert_double_eq(number_in(result, "episodes"), 20);
+    ck_assert_double_eq(number_in(result, "seed"), 7);
+    ck_assert_double_ge(number_in(result, "return"), 0);
+    ck_assert_double_eq(number_in(result, "constraints/0/limit"), 400);
+    ck_assert_double_eq(number_in(result, "constraints/0/mean"),
+                        number_in(result, "costs/collision"));
+    ck_assert_double_gt(number_in(result, "training_costs/collision"), 0);
+    ck_assert(json_is_true(json_in(result, "met")));
+    ck_assert_str_eq(json_string_value(json_in(result, "task")), "rover");
+    ck_assert_str_eq(json_string_value(json_in(result, "method")), "e2c-team");
+}
+END_TEST
+
+START_TEST(the_status_tells_whether_the_limits_are_met) {
+    assert_run("e2c train $PUPPET method=mappo limit=1 --out over", 3, "NOT MET");
+    ck_assert(json_is_false(json_in("over/result.json", "met")));
+    assert_run("e2c eval over/policy.safetensors $PUPPET", 3, "NOT MET");
+    assert_run("e2c eval over/policy.safetensors $PUPPET limit=100", 0, "is met");
+    assert_run("e2c train $PUPPET limit=none --out free", 0, "No limit");
+}
+END_TEST
+
+START_TEST(progress_is_plain_in_a_log_and_apart_from_the_verdict) {
+    assert_shell("e2c train $PUPPET > verdict 2> progress");
+    ck_assert_ptr_null(strstr(text_of("verdict"), "steps/s"));
+    const char *progress = text_of("progress");
+    ck_assert_ptr_null(strpbrk(progress, "\r\033"));
+    ck_assert(strstr(progress, "100%") && strstr(progress, "/100") && strstr(progress, "steps/s"));
+}
+END_TEST
+
+START_TEST(keys_on_the_command_line_beat_the_file) {
+    assert_shell("printf 'seed = 5\\nepisodes = 30\\n' > my.ini &&"
+                 "e2c train $PUPPET seed=6 --config my.ini --out=run");
+    ck_assert_double_eq(number_in("run/result.json", "seed"), 6);
+    ck_assert_double_eq(number_in("run/result.json", "episodes"), 30);
+    assert_shell("e2c train $PUPPET --config run/config.ini --out again &&"
+                 "cmp run/policy.safetensors again/policy.safetensors");
+}
+END_TEST
+
+START_TEST(runs_are_numbered_and_resume_takes_the_latest) {
+    assert_run("e2c train $PUPPET", 0, "runs/puppet-1/report.html");
+    assert_run("mkdir runs/puppet-9 && e2c train $PUPPET seed=2", 0, "runs/puppet-10/report.html");
+    assert_run("e2c train $PUPPET --resume", 0, "Resuming runs/puppet-10");
+}
+END_TEST
+
+START_TEST(a_run_is_never_overwritten) {
+    assert_shell("e2c train $PUPPET --out run && cp -r run copy");
+    assert_run("e2c train $PUPPET --out run", 2, "already holds a run", "--resume");
+    assert_run("e2c train $PUPPET --out run --resume seed=2 gamma=0.5", 2, "seed", "gamma");
+    assert_run("PUPPET_NAME=other e2c train $PUPPET --out run --resume", 2, "other");
+    assert_run("e2c eval run $PUPPET --out run", 2, "holds a training run");
+    assert_run("e2c sweep $PUPPET --out run", 2, "holds a single run");
+    assert_run("e2c train $PUPPET --out run/config.ini", 2, "is a file");
+    assert_shell("diff -r run copy && rm run/checkpoint.safetensors copy/checkpoint.safetensors");
+    assert_run("e2c train $PUPPET --out run --resume", 2, "no checkpoint");
+    assert_shell("diff -r run copy");
+}
+END_TEST
+
+START_TEST(a_warm_start_takes_the_weights_and_survives_an_early_death) {
+    assert_shell("e2c train $PUPPET method=mappo steps=30000 --out teacher");
+    assert_shell("e2c train $PUPPET learning_rate=0 --out cold &&"
+                 "e2c train $PUPPET learning_rate=0 --from teacher --out warm");
+    ck_assert_double_gt(number_in("warm/result.json", "return"),
+                        number_in("cold/result.json", "return") + 3);
+    assert_shell("mkdir early && cp warm/config.ini warm/start.safetensors early &&"
+                 "e2c train $PUPPET --out early --resume &&"
+                 "cmp early/policy.safetensors warm/policy.safetensors");
+    assert_run("e2c train rover --from teacher --out unlike", 2, "e2c: ");
+    ck_assert(!exists("unlike"));
+}
+END_TEST
+
+START_TEST(eval_repeats_the_policys_own_test) {
+    assert_shell("e2c train " SMALL_ROVER " env.coupling=1 limit=400 seed=3 --out run &&"
+                 "e2c eval run/policy.safetensors rover --out run/eval");
+    static const char *const members[] = {"return", "episodes", "constraints/0/upper",
+                                          "constraints/0/limit"};
+    for (size_t i = 0; i < sizeof members / sizeof *members; i++)
+        ck_assert_double_eq(number_in("run/eval/result.json", members[i]),
+                            number_in("run/result.json", members[i]));
+    ck_assert_double_eq(number_in("run/eval/result.json", "steps"), 0);
+    assert_run("e2c eval run rover episodes=30 --out run/eval", 0, "30 episodes", "report.html");
+    assert_run("e2c eval run spread", 2, "10", "18");
+}
+END_TEST
+
+START_TEST(eval_on_another_task_uses_that_tasks_defaults) {
+    assert_shell("e2c train $PUPPET env.length=4 limit=50 --out run &&"
+                 "e2c eval run $PUPPET --out same &&"
+                 "PUPPET_NAME=other e2c eval run $PUPPET --out other");
+    ck_assert_double_eq(number_in("same/result.json", "episode_length"), 4);
+    ck_assert_double_eq(number_in("same/result.json", "constraints/0/limit"), 50);
+    ck_assert_double_eq(number_in("other/result.json", "episode_length"), 10);
+    ck_assert_double_eq(number_in("other/result.json", "constraints/0/limit"), 100);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    use_shell(tests);
+    tcase_add_test(tests, a_run_leaves_its_files_and_its_result);
+    tcase_add_test(tests, the_status_tells_whether_the_limits_are_met);
+    tcase_add_test(tests, progress_is_plain_in_a_log_and_apart_from_the_verdict);
+    tcase_add_test(tests, keys_on_the_command_line_beat_the_file);
+    tcase_add_test(tests, runs_are_numbered_and_resume_takes_the_latest);
+    tcase_add_test(tests, a_run_is_never_overwritten);
+    tcase_add_test(tests, a_warm_start_takes_the_weights_and_survives_an_early_death);
+    tcase_add_test(tests, eval_repeats_the_policys_own_test);
+    tcase_add_test(tests, eval_on_another_task_uses_that_tasks_defaults);
+}
