@@ -13,7 +13,8 @@
 
 bool holds_training(const char *directory) {
     return holds(directory, CONFIG_FILE) || holds(directory, CHECKPOINT_FILE) ||
-           holds(directory, POLICY_FILE) || holds(directory, METRICS_FILE);
+           holds(directory, POLICY_FILE) || holds(directory, METRICS_FILE) ||
+           holds(directory, START_FILE);
 }
 
 static bool holds_run(const char *directory) {
@@ -73,8 +74,8 @@ static outcome look_inside(run_place *place) {
     place->has_config = holds(directory, CONFIG_FILE);
     place->has_checkpoint = holds(directory, CHECKPOINT_FILE);
     place->has_start = holds(directory, START_FILE);
-    bool just_begun =
-        place->has_config && !holds(directory, RESULT_FILE) && !holds(directory, POLICY_FILE);
+    bool just_begun = (place->has_config || place->has_start) && !holds(directory, RESULT_FILE) &&
+                      !holds(directory, POLICY_FILE);
     if (place->has_checkpoint || just_begun)
         return DONE;
     return fail(BAD_INPUT, "%s holds results, but no " CHECKPOINT_FILE " to resume from",

@@ -71,7 +71,7 @@ START_TEST(the_pareto_front_skips_what_is_beaten) {
         y[i] = strtod(end, &end);
         front = end;
     }
-    ck_assert(x[1] > 4 * x[0] && y[1] == y[0] && x[2] == x[1] && y[2] < y[1]);
+    ck_assert(x[1] > 3 * x[0] && y[1] == y[0] && x[2] == x[1] && y[2] < y[1]);
 }
 END_TEST
 

@@ -8,9 +8,9 @@
 
 /* All of the log but its timings. */
 #define SAME_ROWS                                                                                  \
-    "rows() { awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) timed[i] = $i ~ /second|time/ }"        \
+    "{ rows() { awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) timed[i] = $i ~ /second|time/ }"      \
     "  { for (i = 1; i <= NF; i++) if (timed[i]) $i = 0; print }' $1/metrics.csv > $1.rows; };"    \
-    "rows run && rows whole && diff run.rows whole.rows"
+    "rows run && rows whole && diff run.rows whole.rows; }"
 #define SAME_RUN "cmp run/policy.safetensors whole/policy.safetensors && " SAME_ROWS
 
 static pid_t start_and_hold(void) {
@@ -29,7 +29,7 @@ START_TEST(a_signal_saves_the_run) {
     assert_run("e2c report run && grep -c 'class=\"limit\"' run/report.html &&"
                "grep -o 'No verdict yet' run/report.html",
                0, "No verdict yet");
-    assert_run("e2c train $PUPPET --out run --resume threads=2", 0, "Resuming run at 3.2k steps");
+    assert_run("e2c train $PUPPET --out run --resume", 0, "Resuming run at 3.2k steps");
     assert_shell(SAME_RUN);
 }
 END_TEST

@@ -9,7 +9,7 @@ START_TEST(a_sweep_runs_every_combination_as_train_would) {
                "4 runs: 4 met every limit", "Report: s/report.html");
     assert_shell("ls s/method-mappo_seed-1/report.html s/method-mappo_seed-2/report.html"
                  "  s/method-e2c_seed-1/report.html && grep 'threads = 1' s/*/config.ini");
-    assert_shell("e2c train $PUPPET method=e2c seed=2 gamma=0.5 --out alone &&"
+    assert_shell("e2c train $PUPPET method=e2c seed=2 gamma=0.5 threads=1 --out alone &&"
                  "cmp alone/policy.safetensors s/method-e2c_seed-2/policy.safetensors");
     assert_run("e2c train $PUPPET --out s", 2, "holds a sweep");
 }
@@ -69,7 +69,7 @@ START_TEST(a_stopped_sweep_saves_its_runs_and_goes_on) {
     assert_run("flock s/seed-1/.lock cat s/seed-1/output.txt", 0, "The run is saved");
     ck_assert(!exists("s/seed-2"));
     assert_run("e2c sweep $PUPPET seed=1..2 --out s", 0, "2 met every limit");
-    assert_shell("grep Resuming s/seed-1/output.txt && e2c train $PUPPET --out alone &&"
+    assert_shell("grep Resuming s/seed-1/output.txt && e2c train $PUPPET threads=1 --out alone &&"
                  "cmp alone/policy.safetensors s/seed-1/policy.safetensors");
 }
 END_TEST

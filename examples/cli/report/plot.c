@@ -10,6 +10,7 @@
 
 enum { WIDTH = 410, LEFT = 46, RIGHT = WIDTH - 18, TOP = 30, BOTTOM = 236, LEGEND_TOP = 290 };
 enum { LINE_HEIGHT = 17, LETTER_WIDTH = 7, SWATCH_WIDTH = 20, LONGEST_LABEL = 54 };
+enum { LONGEST_TITLE = 46 };
 
 #define INK "#1c2330"
 #define FAINT_INK "#586174"
@@ -93,8 +94,15 @@ static void put_label(FILE *out, double x, double y, const char *attributes, con
     if (length > LONGEST_LABEL)
         for (length = LONGEST_LABEL - 1; length && (text[length] & 0xC0) == 0x80;)
             length--;
-    put_element(out, field_of("text x=\"%.1f\" y=\"%.1f\"%s", x, y, attributes).text,
+    put_element(out, path_of("text x=\"%.1f\" y=\"%.1f\"%s", x, y, attributes).text,
                 field_of("%.*s%s", (int)length, text, text[length] ? "…" : "").text);
+}
+
+static void put_title(FILE *out, const char *title) {
+    field squeeze = field_of(" textLength=\"%d\" lengthAdjust=\"spacingAndGlyphs\"", WIDTH - 8);
+    field attributes = field_of(" font-size=\"13.5\" font-weight=\"600\" fill=\"" INK "\"%s",
+                                strlen(title) > LONGEST_TITLE ? squeeze.text : "");
+    put_label(out, 4, 16, attributes.text, title);
 }
 
 static field tick_text(const axis *side, size_t tick) {
@@ -237,7 +245,7 @@ void plot_write(FILE *out, const plot *self) {
             WIDTH, height, WIDTH, height);
     put_element(out, "title", self->title);
     fprintf(out, "<rect width=\"%d\" height=\"%d\" fill=\"#fff\"/>\n", WIDTH, height);
-    put_label(out, 4, 16, " font-size=\"13.5\" font-weight=\"600\" fill=\"" INK "\"", self->title);
+    put_title(out, self->title);
     put_grid(&view);
     if (view.x.knee > 0 || view.y.knee > 0)
         put_label(out, RIGHT - 3, TOP + 11, " text-anchor=\"end\" font-size=\"10\"",
