@@ -40,7 +40,7 @@ static const char STYLE[] =
     "th,td{padding:7px 8px;text-align:right;vertical-align:top}\n"
     "th{color:#586174;font-size:13px;font-weight:600;vertical-align:bottom}\n"
     "td{border-top:1px solid #eceff3;white-space:nowrap}\n"
-    "th:first-child,td:first-child{text-align:left;white-space:normal}\n"
+    "th:first-child,td:first-child{text-align:left;white-space:normal;min-width:10em}\n"
     "td small{display:block;color:#586174;font-size:12px;font-weight:400}\n"
     "td i{display:inline-block;width:10px;height:10px;margin-right:7px;border-radius:50%}\n"
     "details{margin:14px 0}\n"

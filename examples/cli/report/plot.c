@@ -248,7 +248,7 @@ void plot_write(FILE *out, const plot *self) {
     put_title(out, self->title);
     put_grid(&view);
     if (view.x.knee > 0 || view.y.knee > 0)
-        put_label(out, RIGHT - 3, TOP + 11, " text-anchor=\"end\" font-size=\"10\"",
+        put_label(out, RIGHT, TOP - 3, " text-anchor=\"end\" font-size=\"10\"",
                   "high costs compressed");
     put_label(out, (LEFT + RIGHT) / 2.0, BOTTOM + 33, " text-anchor=\"middle\"", self->x_label);
     for (size_t i = 0; i < self->trace_count; i++)
