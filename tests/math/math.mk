@@ -1,8 +1,7 @@
 # make test-openblas    the numeric tests against each of Debian's three builds of OpenBLAS
 # make test-arm         the numeric tests, built for AArch64 and run under qemu
-# make bench-products   the library's own matrix products against OpenBLAS
 
-.PHONY: test-numeric test-openblas test-arm bench-products
+.PHONY: test-numeric test-openblas test-arm
 
 NUMERIC_TESTS := $(filter $(BUILD)/tests/math/% $(BUILD)/tests/nn/%,$(TESTS))
 
@@ -45,10 +44,3 @@ test-arm: $(ARM)/root/unpacked
 	$(MAKE) test-numeric BUILD=$(ARM) CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
 		CPPFLAGS='-isystem $(ARM)/root/usr/include' LDFLAGS='-L$(ARM_LIB) -Wl,-rpath,$(ARM_PATH)' \
 		EMULATOR='qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=$(ARM_PATH)'
-
-$(BUILD)/bench/products: $(BUILD)/obj/tests/bench/products.o $(BUILD)/internal.a
-	@mkdir -p $(@D)
-	$(LINK) $^ $(LIB_LIBS) -o $@
-
-bench-products: $(BUILD)/bench/products
-	$<

@@ -1,0 +1,111 @@
+/* What the benchmark measures. A row's ratio is its first side's rate over its second's. */
+#include "bench.h"
+
+#define LAYERS(layers) " actor.layers=" layers " critic.layers=" layers
+
+/* A budget that no measurement exhausts, so the schedules stay at their start. */
+#define ENDLESS "steps=1e12 episodes=1000 validations=0 "
+#define WORKLOAD ENDLESS "method=mappo critic.input=joint epochs=4 minibatches=4 "
+#define RECURRENT WORKLOAD "envs=16 rollout=128 chunk=128" LAYERS("dense128-gru128-dense128")
+#define FEED_FORWARD WORKLOAD "envs=128 rollout=32" LAYERS("dense64-dense64")
+#define LONG_EPISODES FEED_FORWARD " envs=8 rollout=2000"
+
+#define TRAIN(shape, words)                                                                        \
+    { .probe = &training_probe, .scene = &(shape), .settings = (words) }
+#define ON_TASK(name, kind, words)                                                                 \
+    { .probe = &(kind), .task = (name), .settings = (words) }
+#define BY_THREADS                                                                                 \
+    {                                                                                              \
+        {.label = "2 threads"}, {                                                                  \
+            "1 thread", .settings = "threads=1"                                                    \
+        }                                                                                          \
+    }
+#define BY_METHOD                                                                                  \
+    {                                                                                              \
+        {"mappo", .settings = "method=mappo"}, {                                                   \
+            "e2c-team", .settings = "method=e2c-team"                                              \
+        }                                                                                          \
+    }
+
+/* A group is agents, inputs, alternatives and controls. */
+static const scene plain = {{{3, 18, 0, 2}}, .episode = 25};
+static const scene serial = {{{3, 18, 0, 2}}, .episode = 25, .serial = true};
+static const scene small_team = {{{8, 18, 0, 2}}, .episode = 25};
+static const scene large_team = {{{256, 18, 0, 2}}, .episode = 25};
+static const scene few_inputs = {{{3, 7, 0, 2}}, .episode = 25};
+static const scene many_inputs = {{{3, 500, 0, 2}}, .episode = 25};
+static const scene many_actions = {{{3, 18, 1400, 0}}, .episode = 25, .masked = true};
+static const scene unlike = {{{1, 7, 5, 0}, {2, 18, 0, 2}, {4, 40, 3, 1}}, .episode = 25};
+static const scene lengthy = {{{3, 18, 0, 2}}, .episode = 2000};
+static const scene uneven = {{{3, 18, 0, 2}}, .episode = 25, .least_step = 4e-6};
+
+const row rows[] = {
+    {"recurrent", "spread, 16 envs x 128 steps, dense128-gru128-dense128",
+     ON_TASK("spread", training_probe, RECURRENT), BY_THREADS},
+    {"feed-forward", "a trivial environment, 128 envs x 32 steps, dense64-dense64",
+     TRAIN(plain, FEED_FORWARD), BY_THREADS},
+
+    {"counts", "the cost of e2c-team on rover, with its entropy reward on",
+     ON_TASK("rover", training_probe,
+             ENDLESS "envs=64 rollout=50 entropy.until=0 entropy.estimator=count"),
+     BY_METHOD},
+    {"knn", "the cost of e2c-team on safe-spread, with its entropy reward on",
+     ON_TASK("safe-spread", training_probe,
+             ENDLESS "envs=64 rollout=125 entropy.until=0 entropy.estimator=knn"),
+     BY_METHOD},
+    {"action",
+     "one agent of spread, from a saved dense64-gru64 policy",
+     ON_TASK("spread", action_probe, "threads=1 rollout=8 actor.layers=dense64-gru64"),
+     {{.label = "sampled"}}},
+    {"team-size",
+     "the pooled critic, at 32,768 agent-steps in a batch",
+     {.probe = &team_size_probe, .settings = FEED_FORWARD " critic.input=pooled"},
+     {{"8 agents", .scene = &small_team},
+      {"256 agents", .scene = &large_team, .settings = "envs=4"}}},
+    {"driver",
+     "two ways to drive one serial environment",
+     TRAIN(serial, FEED_FORWARD),
+     {{"host loop", .probe = &host_loop_probe}, {.label = "callbacks"}}},
+    {"demo",
+     "the peak memory of make demo's settings: eight iterations and the test",
+     ON_TASK("rover", demo_probe, "threads=auto"),
+     {{.label = "rover"}}},
+
+    /* The feed-forward workload with one thing changed. */
+    {"envs-1", "one environment x 4,096 steps", TRAIN(plain, FEED_FORWARD " envs=1 rollout=4096"),
+     BY_THREADS},
+    {"envs-1024", "1,024 environments x 32 steps", TRAIN(plain, FEED_FORWARD " envs=1024"),
+     BY_THREADS},
+    {"width-32", "dense32-dense32", TRAIN(plain, FEED_FORWARD LAYERS("dense32-dense32")),
+     BY_THREADS},
+    {"width-100", "dense100-dense100", TRAIN(plain, FEED_FORWARD LAYERS("dense100-dense100")),
+     BY_THREADS},
+    {"width-256", "dense256-dense256", TRAIN(plain, FEED_FORWARD LAYERS("dense256-dense256")),
+     BY_THREADS},
+    {"inputs-7", "7 inputs for each agent", TRAIN(few_inputs, FEED_FORWARD), BY_THREADS},
+    {"inputs-500", "500 inputs for each agent", TRAIN(many_inputs, FEED_FORWARD), BY_THREADS},
+    {"masked", "1,400 actions, over half of them legal", TRAIN(many_actions, FEED_FORWARD),
+     BY_THREADS},
+    {"separate", "weights of its own for each agent",
+     TRAIN(plain, FEED_FORWARD " actor.shared=false"), BY_THREADS},
+    {"unlike", "groups of 1, 2 and 4 agents: discrete, continuous and both",
+     TRAIN(unlike, FEED_FORWARD), BY_THREADS},
+    {"long", "8 environments x one episode of 2,000 steps", TRAIN(lengthy, LONG_EPISODES),
+     BY_THREADS},
+    {"long-gru", "2,000-step episodes with dense64-gru64",
+     TRAIN(lengthy, LONG_EPISODES LAYERS("dense64-gru64")), BY_THREADS},
+    {"uneven", "steps of 4 us in some episodes and 40 us in the others",
+     TRAIN(uneven, FEED_FORWARD), BY_THREADS},
+
+    {"evaluation", "a test of 1,000 episodes of rover",
+     ON_TASK("rover", evaluation_probe, "episodes=1000"), BY_THREADS},
+    {"policy-file",
+     "the recurrent workload's policy",
+     {.task = "spread", .settings = RECURRENT},
+     {{"save", .probe = &policy_save_probe}, {"load", .probe = &policy_load_probe}}},
+    {"checkpoint",
+     "the recurrent workload's state; to resume includes creating the trainer",
+     {.task = "spread", .settings = RECURRENT},
+     {{"save", .probe = &checkpoint_probe}, {"resume", .probe = &resume_probe}}},
+    {0},
+};

@@ -1,0 +1,80 @@
+/* The objects under measurement, and the instruments that every probe uses. */
+#include "bench.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+void must(e2c_status status) {
+    if (status != E2C_OK) {
+        fprintf(stderr, "bench: %s\n", e2c_error_message());
+        exit(EXIT_FAILURE);
+    }
+}
+
+void require(bool success, const char *what) {
+    if (!success) {
+        perror(what);
+        exit(EXIT_FAILURE);
+    }
+}
+
+void subject_configure(subject *self, const char *settings) {
+    if (!self->config)
+        must(e2c_config_create(&self->config));
+    char *words = strdup(settings), *rest = NULL;
+    require(words, "bench");
+    for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        const char *key = strsep(&word, "=");
+        must(e2c_config_set(self->config, key, word));
+    }
+    free(words);
+}
+
+void subject_open(subject *self, const setup *chosen) {
+    subject_configure(self, chosen->settings);
+    self->bytes_at_start = peak_bytes();
+    if (chosen->task)
+        must(e2c_task_create(&self->env, chosen->task, self->config));
+    else if (chosen->scene)
+        must(scene_create(&self->env, chosen->scene, self->config));
+    chosen->probe->prepare(self);
+}
+
+void subject_close(subject *self) {
+    if (*self->path)
+        unlink(self->path);
+    free(self->buffer);
+    e2c_agent_destroy(self->agent);
+    e2c_policy_destroy(self->policy);
+    e2c_trainer_destroy(self->trainer);
+    e2c_env_destroy(self->env);
+    e2c_config_destroy(self->config);
+}
+
+double subject_setting(const subject *self, const char *key) {
+    double value;
+    must(e2c_config_get_number(&value, self->config, key));
+    return value;
+}
+
+double subject_metric(const subject *self, const char *name) {
+    double value;
+    must(e2c_metrics_get(&value, e2c_trainer_metrics(self->trainer), name));
+    return value;
+}
+
+double peak_bytes(void) {
+    struct rusage usage;
+    require(getrusage(RUSAGE_SELF, &usage) == 0, "getrusage");
+    return 1024 * (double)usage.ru_maxrss;
+}
+
+double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
