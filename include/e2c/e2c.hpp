@@ -1,0 +1,119 @@
+/* libe2c for C++11: handles that free themselves, errors as exceptions, an environment as a class.
+ * The C headers remain the reference, and `get()` gives any wrapper's C handle.
+ *
+ * An exception thrown in a callback, on any thread, is caught before it reaches C and thrown again,
+ * as itself, from the call that you made. If several threads throw at once, the first one wins. */
+#ifndef E2C_HPP
+#define E2C_HPP
+
+#include "base.hpp"
+#include "env.hpp"
+
+namespace e2c {
+
+/* The environment must outlive it. */
+class Trainer {
+  public:
+    using Progress = std::function<e2c_progress(const Metrics &)>;
+
+    Trainer(Env &env, const Config &config)
+        : relay(env.relay), handle(create(e2c_trainer_create, env.get(), config.get())) {}
+    e2c_trainer *get() const {
+        return handle.get();
+    }
+
+    void run() {
+        relay->run([&] { return e2c_trainer_run(get()); });
+    }
+    /* `while (trainer.advance())`, serve each frame's request. */
+    bool advance() {
+        int running = 0;
+        relay->run([&] { return e2c_trainer_advance(&running, get()); });
+        return running != 0;
+    }
+
+    /* An exception from `progress` pauses the run. An empty function removes the callback. */
+    void on_progress(Progress progress) {
+        std::unique_ptr<Watcher> next(new Watcher{relay.get(), std::move(progress)});
+        check(e2c_trainer_on_progress(get(), next->progress ? Watcher::call : nullptr, next.get()));
+        watcher = std::move(next);
+    }
+
+    bool done() const {
+        return e2c_trainer_verdict(get()) != nullptr;
+    }
+    Metrics metrics() const {
+        return Metrics(e2c_trainer_metrics(get()));
+    }
+    Policy policy() const {
+        return Policy(e2c_trainer_policy(get()));
+    }
+    Verdict verdict() const {
+        return Verdict(e2c_trainer_verdict(get()));
+    }
+
+    void set_limit(const std::string &name, double value) {
+        check(e2c_trainer_set_limit(get(), name.c_str(), value));
+    }
+    void add_log(e2c_log_format format, const std::string &path) {
+        check(e2c_trainer_add_log(get(), format, path.c_str()));
+    }
+    void save(const std::string &path) {
+        relay->run([&] { return e2c_trainer_save(get(), path.c_str()); });
+    }
+    void resume(const std::string &path) {
+        relay->run([&] { return e2c_trainer_resume(get(), path.c_str()); });
+    }
+    void warm_start(const Policy &policy) {
+        check(e2c_trainer_warm_start(get(), policy.get()));
+    }
+
+  private:
+    /* On the heap, so that its address survives a move of the trainer. */
+    struct Watcher {
+        detail::Relay *relay;
+        Progress progress;
+
+        static e2c_progress call(e2c_trainer *trainer, void *user) {
+            Watcher &self = *static_cast<Watcher *>(user);
+            e2c_progress next = E2C_PAUSE;
+            self.relay->guard([&] { next = self.progress(Metrics(e2c_trainer_metrics(trainer))); });
+            return next;
+        }
+    };
+
+    std::shared_ptr<detail::Relay> relay;
+    std::unique_ptr<Watcher> watcher;
+    Handle<e2c_trainer> handle;
+};
+
+/* The policy and the environment must outlive it. */
+class Evaluator {
+  public:
+    Evaluator(const Policy &policy, Env &env, const Config &config)
+        : relay(env.relay),
+          handle(create(e2c_evaluator_create, policy.get(), env.get(), config.get())) {}
+    e2c_evaluator *get() const {
+        return handle.get();
+    }
+
+    void run() {
+        relay->run([&] { return e2c_evaluator_run(get()); });
+    }
+    bool advance() {
+        int running = 0;
+        relay->run([&] { return e2c_evaluator_advance(&running, get()); });
+        return running != 0;
+    }
+    Verdict verdict() const {
+        return Verdict(e2c_evaluator_verdict(get()));
+    }
+
+  private:
+    std::shared_ptr<detail::Relay> relay;
+    Handle<e2c_evaluator> handle;
+};
+
+} // namespace e2c
+
+#endif
