@@ -1,0 +1,89 @@
+/* Trains the warehouse robots in the simulator's own loop, prints the verdict, and writes the
+ * policy as C.
+ *
+ *     train POLICY.c [key=value ...]
+ *
+ * Exits with 0 if both limits are met, 3 if not, and 1 on an error. */
+#include "floor.hpp"
+
+#include <cmath>
+#include <cstdio>
+#include <e2c/e2c.hpp>
+
+namespace {
+
+enum { CONTACTS, ENERGY };
+
+e2c::Spec describe_warehouse() {
+    e2c::Spec spec;
+    spec.name = "warehouse";
+    spec.groups = {{"robots", Floor::ROBOTS, Floor::OBSERVATION_SIZE, {}, {-1, -1}, {1, 1}}};
+    spec.costs = {{"contacts", E2C_COST_PER_AGENT}, {"energy", E2C_COST_PER_AGENT}};
+    spec.flags = E2C_ENV_AGENT_REWARDS;
+    spec.max_steps = Floor::SHIFT_STEPS;
+    return spec;
+}
+
+void serve(const e2c_frame &frame, Floor &floor) {
+    if (frame.request == E2C_REQUEST_NONE)
+        return;
+    if (frame.request == E2C_REQUEST_RESET) {
+        floor.reset(frame.seed);
+    } else {
+        floor.step(frame.controls);
+        for (int robot = 0; robot < Floor::ROBOTS; robot++) {
+            const Floor::Work &work = floor.work(robot);
+            frame.rewards[robot] = work.loads;
+            frame.costs[CONTACTS * Floor::ROBOTS + robot] = work.contacts;
+            frame.costs[ENERGY * Floor::ROBOTS + robot] = work.energy;
+        }
+    }
+    float *observation = frame.observations;
+    for (int robot = 0; robot < Floor::ROBOTS; robot++, observation += Floor::OBSERVATION_SIZE)
+        floor.observe(observation, robot);
+}
+
+/* Prints a line for each tenth of the run, as soon as some episodes end. */
+e2c::Trainer::Progress report_tenths() {
+    int printed = 0;
+    return [=](const e2c::Metrics &metrics) mutable {
+        const int tenths = static_cast<int>(10 * metrics["progress"]);
+        if (tenths > printed && !std::isnan(metrics["return"])) {
+            std::printf("%3d%%  loads %.2f  contacts %5.2f  energy %5.2f\n", 10 * tenths,
+                        metrics["return"], metrics["cost/contacts"], metrics["cost/energy"]);
+            printed = tenths;
+        }
+        return E2C_CONTINUE;
+    };
+}
+
+bool train(const char *policy_path, const e2c::Config &config) {
+    e2c::Env env = e2c::Env::hosted(describe_warehouse(), config);
+    std::vector<Floor> floors(env.size());
+    e2c::Trainer trainer(env, config);
+    trainer.on_progress(report_tenths());
+
+    while (trainer.advance())
+        for (uint32_t i = 0; i < env.size(); i++)
+            serve(env[i], floors[i]);
+
+    std::printf("\n%s", trainer.verdict().text().c_str());
+    trainer.policy().export_c(policy_path);
+    return trainer.verdict().met();
+}
+
+} // namespace
+
+int main(int argc, char **argv) try {
+    if (argc < 2 || std::string(argv[1]).find('=') != std::string::npos)
+        throw std::runtime_error("usage: train POLICY.c [key=value ...]");
+    e2c::Config config;
+    config.suggest("limit.contacts", "4").suggest("limit.energy", "8");
+    config.suggest("steps", "3e6");
+    for (int i = 2; i < argc; i++)
+        config.set(argv[i]);
+    return train(argv[1], config) ? 0 : 3;
+} catch (const std::exception &error) {
+    std::fprintf(stderr, "warehouse: %s\n", error.what());
+    return 1;
+}
