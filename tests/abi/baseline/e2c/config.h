@@ -1,7 +1,11 @@
 /* Settings, as keys with text values. The same keys serve the API, the command line and files.
  *
  * A key's value is, in rising priority: its default, what the task suggests, what `preset`
- * selects, what the user sets. Objects read the config when they are created and do not keep it. */
+ * selects, what the user sets. Objects read the config when they are created and do not keep it.
+ *
+ * Letter case counts only in names (of limits, costs and groups) and in the values of `env.` keys.
+ * A whole number may be written as 1e6, and a flag as true, yes, on or 1, or their opposites.
+ * A config holds up to 8,192 keys, in memory from the C library. */
 #ifndef E2C_CONFIG_H
 #define E2C_CONFIG_H
 
@@ -26,10 +30,12 @@ E2C_API e2c_status e2c_config_get_number(double *value, const e2c_config *config
 E2C_API const char *e2c_config_key(const e2c_config *config, uint32_t index);
 
 /* Sets the keys in an INI file: `key = value` lines, `#` or `;` comments, and `[section]` lines
- * that prefix the keys below them. An error names the line, and then no key changes. */
+ * that prefix the keys below them. A value may stand in quotes. The file is UTF-8, of at most
+ * 1 MiB. An error names the line, and then no key changes. */
 E2C_API e2c_status e2c_config_read(e2c_config *config, const char *path);
 
-/* Writes every key in force, in the form that e2c_config_read takes. */
+/* Writes every key in force, in the form that e2c_config_read takes. A limit that the task
+ * suggested is only a comment there if one of the user's may stand in for it. */
 E2C_API e2c_status e2c_config_write(const e2c_config *config, const char *path);
 
 /* Copies `hooks`; null restores the defaults. */
