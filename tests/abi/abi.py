@@ -100,7 +100,8 @@ def describe(library: Path) -> ElementTree.Element:
     if ".debug_info" not in output("readelf", "--sections", library):
         sys.exit(f"{library} has no debug information: build it with -g")
     omitted = ["corpus-path", "comp-dir-path", "show-locs", "architecture", "elf-needed"]
-    flags = ["--type-id-style", "hash", *(f"--no-{name}" for name in omitted)]
+    flags = ["--exported-interfaces-only", "--type-id-style", "hash"]
+    flags += [f"--no-{name}" for name in omitted]
     corpus = ElementTree.fromstring(output("abidw", *flags, library))
     hide_handles(corpus)
     keep_reachable(corpus)
