@@ -22,6 +22,7 @@ typedef struct ledger {
 typedef struct controller {
     estimate cost;
     double aim;
+    double first_cost, progress; /* The first mean measured, and when the last was. */
     multiplier weight;
 } controller;
 
@@ -151,10 +152,17 @@ static void team_signals(float *signals, const e2c_constraints *self, const limi
     }
 }
 
+/* Adds a step to an account, and returns the signal. An episode that has broken a chance limit has
+ * nothing more to lose, so while most do there would be nothing to learn from. Its later costs
+ * therefore count too, as much as such episodes are common. */
 static double charge(ledger *ledgers, const e2c_constraints *self, size_t account,
                      const float *costs) {
     const limit *rule = &self->accounts[account];
-    return meter_add(&ledgers[account].episode, rule, limit_step_cost(rule, costs));
+    meter *episode = &ledgers[account].episode;
+    double cost = limit_step_cost(rule, costs), added = meter_add(episode, rule, cost);
+    if (rule->stated.kind == E2C_LIMIT_CHANCE && added == 0 && episode->score > 0 && cost > 0)
+        return estimate_recent_mean(&self->controllers[account].cost);
+    return added;
 }
 
 static void charge_members(float *signals, ledger *ledgers, const e2c_constraints *self,
@@ -215,37 +223,42 @@ static e2c_status gather_totals(e2c_constraints *self) {
     return E2C_OK;
 }
 
-static void steer(controller *self, double limit_value, const settings *options) {
-    double error = constraint_error(self->cost.mean, estimate_deviation(&self->cost), self->aim,
-                                    limit_value, options);
-    multiplier_update(&self->weight, error, options);
+static void steer(controller *self, double pace, const settings *options) {
+    multiplier_update(&self->weight, constraint_error(&self->cost, self->aim, options), pace,
+                      options);
 }
 
-static void update_limit(e2c_constraints *self, uint32_t index, uint32_t test_episodes) {
+static void update_limit(e2c_constraints *self, uint32_t index, double progress,
+                         uint32_t test_episodes) {
     const limit *rule = &self->rules.at[index];
     controller *whole = &self->controllers[index];
-    bool measured = estimate_update(&whole->cost, &self->totals[index]);
-    take_aim(self, index, test_episodes);
-    if (!measured || self->options.method == METHOD_MAPPO)
+    bool unknown = isnan(whole->cost.mean);
+    if (!estimate_update(&whole->cost, &self->totals[index]))
         return;
+    take_aim(self, index, test_episodes);
+    if (self->options.method == METHOD_MAPPO)
+        return;
+    double pace = unknown ? 1 : update_pace(progress - whole->progress, &self->options);
+    whole->first_cost = unknown ? whole->cost.mean : whole->first_cost;
+    whole->progress = progress;
+    whole->aim += eased_excess(whole->first_cost - whole->aim, progress, &self->options);
     size_t first = self->first_share[index];
     if (!first)
-        steer(whole, rule->stated.value, &self->options);
+        steer(whole, pace, &self->options);
     for (size_t i = first; first && i < first + rule->member_count; i++) {
         controller *share = &self->controllers[i];
         estimate_update(&share->cost, &self->totals[i]);
         share->aim = whole->aim / rule->member_count;
-        steer(share, rule->stated.value / rule->member_count, &self->options);
+        steer(share, pace, &self->options);
     }
 }
 
 e2c_status constraints_update(e2c_constraints *self, double progress, uint32_t test_episodes) {
-    (void)progress;
     if (self->rules.count == 0)
         return E2C_OK;
     TRY(gather_totals(self));
     for (uint32_t i = 0; i < self->rules.count; i++)
-        update_limit(self, i, test_episodes);
+        update_limit(self, i, progress, test_episodes);
     return E2C_OK;
 }
 

@@ -6,6 +6,12 @@
  * luck and for a policy that misses its aim. */
 static const double MARGIN_ERRORS = 4.5;
 
+/* A share of the limit. A cost that hardly varies between episodes still does between policies. */
+static const double LEAST_MARGIN = 0.02;
+
+/* The length of run for which the gains are stated. */
+static const double USUAL_UPDATES = 400;
+
 static double clamp(double value, double low, double high) {
     return fmin(fmax(value, low), high);
 }
@@ -16,7 +22,8 @@ static double automatic_margin(const e2c_limit *stated, double deviation, uint32
         deviation = sqrt(stated->value * (1 - stated->value));
     double errors =
         MARGIN_ERRORS + normal_quantile(bonferroni_risk(limit_count)) - normal_quantile(TEST_RISK);
-    return fmin(errors * deviation / sqrt(test_episodes), fabs(stated->value) / 2);
+    return clamp(errors * deviation / sqrt(test_episodes), LEAST_MARGIN * fabs(stated->value),
+                 fabs(stated->value) / 2);
 }
 
 double aim_under_limit(const e2c_limit *stated, double deviation, uint32_t limit_count,
@@ -26,15 +33,29 @@ double aim_under_limit(const e2c_limit *stated, double deviation, uint32_t limit
     return stated->value - automatic_margin(stated, deviation, limit_count, test_episodes);
 }
 
-double constraint_error(double cost, double deviation, double aim, double limit_value,
-                        const settings *options) {
-    double excess = cost - aim;
+/* A team that is held to a tight limit before it has any skill learns to keep away from the task.
+ */
+double eased_excess(double first_excess, double progress, const settings *options) {
+    if (progress >= options->multiplier_ease)
+        return 0;
+    return fmax(first_excess, 0) * pow(1 - progress / options->multiplier_ease, 3);
+}
+
+/* The scale is the aim, or less for a cost that varies little, and grows with a lasting distance
+ * from the aim. Clipping the error instead would discount rare, large costs. */
+double constraint_error(const estimate *cost, double aim, const settings *options) {
+    double excess = cost->mean - aim;
     if (!options->multiplier_scaled)
         return excess;
-    /* A limit at or under 0 says little of the cost's units, so the episodes' root mean square
-     * distance from the aim stands in. */
-    double scale = limit_value > 0 ? limit_value : fmax(-limit_value, hypot(excess, deviation));
-    return scale > 0 ? clamp(excess / scale, -1, 1) : 0;
+    double scale = clamp(2 * estimate_deviation(cost), fabs(aim) / 10, fabs(aim));
+    scale = fmax(scale, fabs(estimate_recent_mean(cost) - aim));
+    return scale > 0 ? excess / scale : 0;
+}
+
+/* A run of few updates, as with long episodes, takes larger ones. */
+double update_pace(double progress, const settings *options) {
+    return options->multiplier_scaled && progress > 0 ? clamp(USUAL_UPDATES * progress, 0.25, 5)
+                                                      : 1;
 }
 
 /* Equation 3 of both papers: the Lagrangian's slope in λ is the cost less its limit. */
@@ -45,9 +66,10 @@ static void lagrangian_gradient_step(multiplier *self, double error, const setti
 }
 
 /* After Stooke, Achiam and Abbeel (2020). The gradient step is the integral term. Its ceiling is
- * the anti-windup: λ falls as soon as the cost does, however long the limit was out of reach. */
-static void pid_step(multiplier *self, double error, const settings *options) {
-    lagrangian_gradient_step(self, error, options);
+ * the anti-windup: λ falls as soon as the cost does, however long the limit was out of reach.
+ * A large λ moves in proportion to its size, because the Lagrangian is divided by about λ. */
+static void pid_step(multiplier *self, double error, double pace, const settings *options) {
+    lagrangian_gradient_step(self, pace * error * hypot(1, self->integral), options);
     double change = options->multiplier_smoothing * (error - self->smoothed_error);
     self->smoothed_error += change;
     self->value = clamp(self->integral + options->multiplier_proportional * self->smoothed_error +
@@ -55,9 +77,9 @@ static void pid_step(multiplier *self, double error, const settings *options) {
                         0, options->multiplier_max);
 }
 
-void multiplier_update(multiplier *self, double error, const settings *options) {
+void multiplier_update(multiplier *self, double error, double pace, const settings *options) {
     if (options->multiplier_rule == RULE_GRADIENT)
-        lagrangian_gradient_step(self, error, options);
+        lagrangian_gradient_step(self, pace * error, options);
     else
-        pid_step(self, error, options);
+        pid_step(self, error, pace, options);
 }

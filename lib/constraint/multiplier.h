@@ -3,6 +3,7 @@
 #define CONSTRAINT_MULTIPLIER_H
 
 #include "constraint/limits.h"
+#include "constraint/tally.h"
 
 typedef struct multiplier {
     double value;
@@ -14,11 +15,16 @@ typedef struct multiplier {
 double aim_under_limit(const e2c_limit *stated, double deviation, uint32_t limit_count,
                        uint32_t test_episodes, const settings *options);
 
-/* How far a measured cost is over its aim: from -1 to 1 with `multiplier.scaled`. */
-double constraint_error(double cost, double deviation, double aim, double limit_value,
-                        const settings *options);
+/* How much of its first excess over the aim a cost may still have, `progress` into a run. */
+double eased_excess(double first_excess, double progress, const settings *options);
+
+/* How far the latest cost is over its aim: about -1 to 1 with `multiplier.scaled`. */
+double constraint_error(const estimate *cost, double aim, const settings *options);
+
+/* How many usual updates one is worth that comes `progress` of a run after the last. */
+double update_pace(double progress, const settings *options);
 
 /* One step of `multiplier.rule`. */
-void multiplier_update(multiplier *self, double error, const settings *options);
+void multiplier_update(multiplier *self, double error, double pace, const settings *options);
 
 #endif

@@ -38,8 +38,14 @@ bool estimate_update(estimate *self, const tally *sums) {
         squares = (mean - self->mean) * (mean - self->mean) / 2;
         freedom = 1;
     }
-    *self = (estimate){mean, FADING * self->squares + squares, FADING * self->freedom + freedom};
+    *self = (estimate){mean, FADING * self->score + sums->score,
+                       FADING * self->exposure + sums->exposure, FADING * self->squares + squares,
+                       FADING * self->freedom + freedom};
     return true;
+}
+
+double estimate_recent_mean(const estimate *self) {
+    return self->exposure > 0 ? self->score / self->exposure : 0;
 }
 
 double estimate_deviation(const estimate *self) {

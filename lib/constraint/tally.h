@@ -15,11 +15,15 @@ void tally_merge(tally *self, const tally *other);
 
 typedef struct estimate {
     double mean;             /* Of the last tally. Starts as NaN. */
+    double score, exposure;  /* Sums that fade, for the recent mean. */
     double squares, freedom; /* Squared residuals and their degrees of freedom; both fade. */
 } estimate;
 
 /* False, with no change, if there is nothing in the tally. */
 bool estimate_update(estimate *self, const tally *sums);
+
+/* Over about the last ten updates; 0 before the first. */
+double estimate_recent_mean(const estimate *self);
 
 /* Between episodes; 0 until there have been two. */
 double estimate_deviation(const estimate *self);

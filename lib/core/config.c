@@ -96,8 +96,8 @@ settings config_settings(const e2c_config *config) {
         fill_field(&all, row, layers_value(config, row, row->shown.key));
     if (all.cost_gamma == AUTO)
         all.cost_gamma = all.gamma;
-    if (all.cost_gae == AUTO)
-        all.cost_gae = all.gae;
+    if (all.cost_gamma == AUTO && all.cost_discounted)
+        all.cost_gamma = 0.99;
     fpmode_restore(host);
     return all;
 }

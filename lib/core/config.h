@@ -39,7 +39,7 @@ typedef struct settings {
 #undef TEXT
 } settings;
 
-/* Resolves `cost.gamma` and `cost.gae`; other automatic values stay AUTO. */
+/* Resolves `cost.gamma` where limits need it; other automatic values stay AUTO. */
 settings config_settings(const e2c_config *config);
 
 /* The hooks, with a rank_count of at least 1. */
@@ -74,8 +74,8 @@ e2c_status config_limits(limit_keys **limits, uint32_t *count, arena *memory,
 /* Fails on an `env.` key that the user has set and the task has not declared. */
 e2c_status config_check_env_keys(const e2c_config *config);
 
-/* Every key in force, as an object of strings; null if memory runs out. A few more members keep
- * `limit` and `limit.NAME` in their order of priority. */
+/* Every key in force that can change a result, as an object of strings; null if memory runs out. A
+ * few more members keep `limit` and `limit.NAME` in their order of priority. */
 json_t *config_to_json(const e2c_config *config);
 
 /* Fails, naming each one with both values, if keys that shape the result differ between two

@@ -28,7 +28,7 @@ json_t *config_to_json(const e2c_config *config) {
     json_t *object = json_object();
     bool whole = object != NULL;
     for (uint32_t i = 0; whole && option_row(i); i++)
-        whole = add_row(object, config, option_row(i));
+        whole = !option_shapes_result(option_row(i)) || add_row(object, config, option_row(i));
     limit_ranks ranks = layers_limit_ranks(config);
     const entry *each;
     for (uint32_t i = 0; whole && (each = layers_at(config, i)); i++)

@@ -97,6 +97,7 @@ static const struct {
 } presets[] = {
     {"paper", "actor.layers", "dense64-gru64"},
     {"paper", "actor.shared", "true"},
+    {"paper", "actor.learn_deviation", "true"},
     {"paper", "critic.layers", "dense64-gru64"},
     {"paper", "critic.input", "joint"},
     {"paper", "gae", "0"},
@@ -105,6 +106,7 @@ static const struct {
     {"paper", "cost.clipped", "false"},
     {"paper", "cost.teammates", "1"},
     {"paper", "multiplier.rule", "gradient"},
+    {"paper", "multiplier.ease", "0"},
     {"paper", "entropy.mix", "reward"},
     {"paper", "entropy.weight", "0.01"},
     {"paper", "entropy.until", "0"},

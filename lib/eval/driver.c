@@ -5,7 +5,7 @@
 
 #include <sys/param.h>
 
-enum { GOOD_BATCH = 64, SMALLEST_SPLIT = 8, WANTED_LANES = 8 };
+enum { GOOD_BATCH = 64, SMALLEST_SPLIT = 4, WANTED_LANES = 8 };
 
 /* Enough rows for an efficient product, but also enough lanes to share among threads. */
 static uint32_t choose_lane_size(uint32_t instances, uint32_t sharing) {

@@ -44,8 +44,7 @@ static void estimate_head(advantages *self, const lane *part, uint32_t head, dou
     const rollout *seen = self->experience;
     const plan *run = seen->plan;
     size_t agents = seen->judges->agents->agent_count, heads = run->head_count;
-    float gamma = head_gamma(run, head);
-    float lambda = (float)(head < run->first_limit_head ? run->keys.gae : run->keys.cost_gae);
+    float gamma = head_discount(seen, head).gamma, lambda = head_discount(seen, head).lambda;
     const float *next_values = seen->last_values + part->first * agents * heads + head;
     const float *next_advantages = NULL;
     double advantage_sum = 0, advantage_square = 0, target_sum = 0, target_square = 0, largest = 0;
@@ -159,7 +158,7 @@ static void weigh_heads(advantages *self, uint32_t agent) {
     const rollout *seen = self->experience;
     const plan *run = seen->plan;
     float *weights = self->weights + (size_t)agent * run->head_count;
-    weights[run->first_limit_head - 1] = seen->entropy_weight;
+    weights[run->first_limit_head - 1] = self->entropy_weight;
     weights[HEAD_TASK] = 1;
     for (uint32_t head = run->first_limit_head; head < run->head_count; head++)
         weights[head] = -(float)e2c_constraints_multiplier(seen->constraints,
@@ -214,6 +213,10 @@ e2c_status advantages_compute(advantages *self, const e2c_hooks *hooks) {
         self->summaries[head].advantage_deviation = 0;
         TRY(rescale_head(self, head, fmax(active, 1), (double)run->batch * agents));
     }
+    double quiet = self->experience->total.counts[COUNT_QUIET_STEPS] / (double)run->batch;
+    self->entropy_weight = self->experience->now->entropy_weight;
+    if (run->keys.entropy_mix == MIX_ADVANTAGE)
+        self->entropy_weight *= (float)need_to_explore(quiet);
     for (uint32_t a = 0; a < agents; a++)
         weigh_heads(self, a);
     return pool_run(stage->pool, stage->lane_count, set_goals, self);

@@ -32,6 +32,7 @@ typedef struct advantages {
     head_history *histories;
     head_summary *summaries;
     double *active_steps; /* [agents] In this rollout, over all ranks. */
+    float entropy_weight; /* β in this iteration. */
     float *weights;       /* [agents][heads] Of each centred advantage in the Lagrangian. */
     double **sums;        /* [lanes + 1] The last is their total. */
 } advantages;

@@ -22,6 +22,12 @@ static inline void lagrangian_weights(float *weights, unsigned count) {
         weights[i] /= sqrtf(squares);
 }
 
+/* The entropy reward's share of its weight. Where a task's reward changes in every step it already
+ * tells an agent where to go, and the entropy reward only distracts. */
+static inline double need_to_explore(double share_of_steps_without_news) {
+    return 0.1 + 0.9 * share_of_steps_without_news;
+}
+
 /* A term of an objective, and its derivative. */
 typedef struct term {
     float value, slope;
@@ -35,6 +41,13 @@ static inline term clipped_objective(float ratio, float advantage, float unclipp
     bounded = bounded < low ? low : bounded;
     float moving = ratio * advantage, held = bounded * advantage, cost = ratio * unclipped;
     return (term){(moving <= held ? moving : held) + cost, (moving <= held ? moving : 0) + cost};
+}
+
+/* A control's mean that lies past its bounds has no effect, and so no gradient to bring it back. */
+static inline term bound_loss(float mean) {
+    float inside = mean > 1 ? 1 : mean;
+    inside = inside < -1 ? -1 : inside;
+    return (term){0.05f * (mean - inside) * (mean - inside), 0.1f * (mean - inside)};
 }
 
 static inline term value_loss(float value, float target) {

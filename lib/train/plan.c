@@ -7,7 +7,6 @@
 #include <sys/param.h>
 
 enum {
-    WANTED_ITERATIONS = 600,
     SMALLEST_BATCH = 512,
     LARGEST_BATCH = 8192,
     SHORTEST_ROLLOUT = 8,
@@ -16,19 +15,22 @@ enum {
     FEWEST_VALIDATION_EPISODES = 32
 };
 
+#define BATCH_FACTOR 1.25
+
 /* Shares of the step budget. */
 #define TEST_SHARE 0.02
 #define VALIDATION_SHARE 0.04
 #define VALIDATION_PERIOD 0.3
 
-/* Enough iterations for the multipliers to settle, and whole episodes where they fit. */
+/* A larger budget goes half to more iterations and half to larger ones. Whole episodes, where they
+ * fit, keep every batch alike. */
 static uint32_t choose_rollout(const settings *keys, uint64_t instances, uint32_t episode) {
     if (keys->rollout != AUTO)
         return (uint32_t)keys->rollout;
-    uint64_t batch = (uint64_t)keys->steps / WANTED_ITERATIONS;
-    batch = MIN(MAX(batch, SMALLEST_BATCH), LARGEST_BATCH);
-    uint32_t steps = (uint32_t)MAX(batch / instances, SHORTEST_ROLLOUT);
-    if (episode && episode < 2 * steps)
+    double batch =
+        fmin(fmax(BATCH_FACTOR * sqrt((double)keys->steps), SMALLEST_BATCH), LARGEST_BATCH);
+    uint32_t steps = (uint32_t)fmax(batch / (double)instances, SHORTEST_ROLLOUT);
+    if (episode && 2 * episode <= 3 * steps)
         return (steps + episode / 2) / episode * episode;
     return steps;
 }
@@ -59,6 +61,7 @@ e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env,
     TRY(find_gru(&recurrent, keys->critic_layers, "critic.layers"));
 
     uint64_t all_instances = (uint64_t)env->instance_count * config_hooks(config).rank_count;
+    self->max_steps = env->spec.max_steps;
     self->rollout = choose_rollout(keys, all_instances, env->spec.max_steps);
     self->batch = all_instances * self->rollout;
     if (times(self->batch, env->team.agent_count) > INT32_MAX)
@@ -76,19 +79,29 @@ e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env,
     return E2C_OK;
 }
 
-schedule plan_schedule(const plan *self, uint64_t iteration) {
+/* An automatic decay rate: one whose reach fits into an episode `reaches` times, within bounds. */
+static float decay(double key, double horizon, double reaches, double least, double most) {
+    return (float)(key != AUTO ? key : fmin(fmax(1 - reaches / horizon, least), most));
+}
+
+schedule plan_schedule(const plan *self, uint64_t iteration, double episode_length) {
     const settings *keys = &self->keys;
+    double horizon = self->max_steps ? self->max_steps : episode_length;
+    horizon = isnan(horizon) ? INFINITY : horizon;
     double progress = (double)iteration / (double)self->iterations;
+    double next = (double)(iteration + 1) / (double)self->iterations;
     double fade = keys->entropy_until > 0 ? fmax(0, 1 - progress / keys->entropy_until) : 1;
-    double log_std = log(keys->actor_deviation +
-                         progress * (keys->actor_final_deviation - keys->actor_deviation));
+    double deviation = (1 - next) * keys->actor_deviation + next * keys->actor_final_deviation;
     return (schedule){
         .progress = progress,
+        .rewards = {decay(keys->gamma, horizon, 1.5, 0.9, 0.99),
+                    decay(keys->gae, horizon, 5, 0.8, 0.97)},
+        .costs = {decay(keys->cost_gamma, horizon, 1.5, 0.9, 0.99),
+                  decay(keys->cost_gae, horizon, 20, 0.2, 0.9)},
         .learning_rate = (float)(keys->learning_rate * (1 - progress)),
         .entropy_weight = self->explores ? (float)(keys->entropy_weight * fade) : 0,
-        .choice_bonus = (float)(keys->actor_bonus * (1 - progress)),
-        .least_log_std = (float)log_std,
-        .most_log_std = (float)log_std,
+        .bonus = (float)(keys->actor_bonus * (1 - progress)),
+        .next_log_std = (float)log(deviation),
     };
 }
 

@@ -14,7 +14,8 @@ typedef struct plan {
     uint32_t chunk;       /* Steps of a training sequence: 1 without a GRU. */
     uint32_t chunk_count; /* In a rollout; the last may be shorter. */
     uint32_t minibatches;
-    uint64_t batch; /* Team steps in an iteration, over all ranks. */
+    uint32_t max_steps; /* Of an episode; 0 if unknown. */
+    uint64_t batch;     /* Team steps in an iteration, over all ranks. */
     uint64_t iterations;
     bool explores;    /* Whether there is an entropy reward. */
     bool constrained; /* Whether limits act on training. */
@@ -24,18 +25,22 @@ typedef struct plan {
 
 e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env, const limits *rules);
 
+typedef struct discount {
+    float gamma, lambda;
+} discount;
+
 /* What changes over a run. */
 typedef struct schedule {
     double progress; /* 0 in the first iteration, approaching 1. */
+    discount rewards, costs;
     float learning_rate;
     float entropy_weight; /* Of the entropy reward: β. */
-    float choice_bonus;   /* Of the entropy of the policy's choices. */
-    float least_log_std, most_log_std;
+    float bonus;          /* Of the policy's own entropy. */
+    float next_log_std;   /* For the following iteration, unless it is learned. */
 } schedule;
 
-schedule plan_schedule(const plan *self, uint64_t iteration);
-
 /* `episode_length` is the mean in training, or NaN if no episode has ended. */
+schedule plan_schedule(const plan *self, uint64_t iteration, double episode_length);
 uint32_t plan_test_episodes(const plan *self, double episode_length);
 uint32_t plan_validation_episodes(const plan *self, double episode_length);
 

@@ -60,33 +60,51 @@ static void measure_actor(const tile *work, const distribution *actions, float c
     sums[LOSS_ACTIONS] += count;
 }
 
-/* The loss is -(clipped objective + bonus × entropy of the choices). */
+static void add_bound_loss(tile *work, const distribution *actions, float weight) {
+    size_t size = actions->space->logit_count + actions->space->control_count;
+    for (size_t i = actions->space->logit_count; i < size; i++)
+        for (size_t row = 0; row < actions->rows; row++)
+            work->output_gradients[row * size + i] +=
+                weight * work->goals[row].weight *
+                bound_loss(actions->outputs[row * size + i]).slope;
+}
+
+/* A Gaussian's entropy grows as its log deviation. */
+static void learn_deviations(const tile *work, const learner *one, const ppo_pass *pass) {
+    float entropy_slope = 0, *gradient = pass->gradient + net_extras_offset(one->net);
+    for (uint32_t row = 0; row < work->row_count; row++)
+        entropy_slope += work->entropy_slopes[row];
+    for (size_t i = 0; i < one->space->control_count; i++)
+        gradient[i] += work->log_std_gradient[i] + entropy_slope;
+}
+
+/* The loss is the bound loss - (clipped objective + bonus × entropy). */
 static void actor_backward(tile *work, const learner *one, const float *outputs,
                            const ppo_pass *pass) {
     const rollout *seen = pass->goals->experience;
-    float clip = (float)seen->plan->keys.clip, weight = pass->weight;
-    float bonus = pass->now->choice_bonus;
+    float clip = (float)seen->plan->keys.clip, weight = pass->weight, bonus = seen->now->bonus;
     distribution actions = tile_distribution(work, one, seen->agents->policy->math, outputs);
     compare_with_rollout(work, one, pass->goals, &actions);
-    for (uint32_t row = 0; row < work->row_count; row++) {
-        goal wanted = work->goals[row];
-        term gain = clipped_objective(work->ratios[row], wanted.advantage, wanted.unclipped, clip);
+    const goal *restrict wanted = work->goals;
+    for (size_t row = 0; row < actions.rows; row++) {
+        term gain = clipped_objective(work->ratios[row], wanted[row].advantage,
+                                      wanted[row].unclipped, clip);
         work->slopes[row] = -weight * gain.slope;
-        work->entropy_slopes[row] = -weight * bonus * wanted.weight;
+        work->entropy_slopes[row] = -weight * bonus * wanted[row].weight;
     }
     if (pass->sums) {
         measure_actor(work, &actions, clip, pass->sums);
         measure_surrogates(work, one, pass);
     }
 
-    size_t controls = one->space->control_count;
-    memset(work->log_std_gradient, 0, controls * sizeof(float));
+    memset(work->log_std_gradient, 0, one->space->control_count * sizeof(float));
     distribution_backward(&actions, work->output_gradients, work->log_std_gradient, work->slopes,
                           work->entropy_slopes, work->choices, work->draws);
+    add_bound_loss(work, &actions, weight);
     net_backward(one->net, work->tapes[one->shape], work->output_gradients, pass->gradient,
                  pass->accumulate);
-    for (size_t i = 0; i < controls; i++)
-        pass->gradient[net_extras_offset(one->net) + i] += work->log_std_gradient[i];
+    if (seen->plan->keys.actor_learn_deviation)
+        learn_deviations(work, one, pass);
 }
 
 static void critic_backward(tile *work, const learner *one, const float *outputs,
@@ -106,10 +124,9 @@ static void critic_backward(tile *work, const learner *one, const float *outputs
             loss += live * error.value;
         }
     }
-    /* Once the entropy reward has faded, its head would only disturb the others. */
-    if (run->first_limit_head > HEAD_ENTROPY && seen->entropy_weight == 0)
-        for (size_t i = HEAD_ENTROPY; i < done; i += heads)
-            slopes[i] = 0;
+    /* The entropy reward's head matters as much as that reward does. */
+    for (size_t i = HEAD_ENTROPY; run->first_limit_head > HEAD_ENTROPY && i < done; i += heads)
+        slopes[i] *= pass->goals->entropy_weight;
     if (pass->sums) {
         pass->sums[LOSS_VALUE] += loss;
         pass->sums[LOSS_VALUES] += (double)done;

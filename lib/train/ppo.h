@@ -18,7 +18,6 @@ enum {
 
 typedef struct ppo_pass {
     const advantages *goals;
-    const schedule *now;
     float weight;    /* Of each row in the loss. */
     float *gradient; /* Of the learner's parameters. */
     bool accumulate;

@@ -55,7 +55,7 @@ static void put_limit(cursor *at, uint32_t index) {
     const e2c_trainer *self = at->trainer;
     const e2c_limit *stated = e2c_constraints_limit(self->constraints, index);
     limit_reading reading = constraints_reading(self->constraints, index);
-    double gamma = self->plan.keys.cost_gamma, surrogate = NAN, bound = NAN, value = NAN;
+    double gamma = self->now.costs.gamma, surrogate = NAN, bound = NAN, value = NAN;
     if (self->plan.constrained && at->learned) {
         const head_summary *head = &self->goals.summaries[self->plan.first_limit_head + index];
         value = head->value_mean;
@@ -90,7 +90,7 @@ static void put_learning(cursor *at) {
     put(at, "value", NULL, known * task->value_mean);
     put(at, "summed_kl", NULL, self->totals.summed_kl);
     put(at, "learning_rate", NULL, known * self->now.learning_rate);
-    put(at, "entropy_weight", NULL, known * self->now.entropy_weight);
+    put(at, "entropy_weight", NULL, known * self->goals.entropy_weight);
     put(at, "entropy_reward", NULL,
         self->now.entropy_weight > 0 ? mean(entropy_reward, actions) : NAN);
 }

@@ -68,7 +68,7 @@ e2c_status rollout_init(rollout *self, arena *memory) {
     ALLOCATE(memory, self->last_values, times(instances * agents, judges->head_count));
     ALLOCATE(memory, self->active, slots * agents);
     ALLOCATE(memory, self->ended, slots);
-    ALLOCATE(memory, self->episodes, instances * (1 + policy->team.cost_count));
+    ALLOCATE(memory, self->episodes, instances * (EPISODE_COSTS + policy->team.cost_count));
     ALLOCATE(memory, self->critic_inputs, judges->count);
     ALLOCATE(memory, self->critic_fresh, judges->count);
     ALLOCATE(memory, self->critic_memories, judges->count);
@@ -218,35 +218,51 @@ static void request_episode(rollout *self, lane *part, uint32_t instance) {
 }
 
 static double *episode_account(const rollout *self, uint32_t instance) {
-    return self->episodes + (size_t)instance * (1 + self->stage->env->team.cost_count);
+    return self->episodes + (size_t)instance * (EPISODE_COSTS + self->stage->env->team.cost_count);
 }
 
-static void begin_episode(rollout *self, const e2c_frame *frame) {
-    const e2c_env *env = self->stage->env;
-    memset(episode_account(self, frame->index), 0, (1 + env->team.cost_count) * sizeof(double));
+/* Instances that all start together and outlast a rollout would show each batch only one part of
+ * an episode. So their first episodes are cut to lengths that spread them out. */
+static uint64_t first_cut(const rollout *self, uint32_t instance) {
+    uint64_t length = self->stage->env->spec.max_steps;
+    if (length <= self->plan->rollout)
+        return 0;
+    return length * (self->stage->first_instance + instance) / self->stage->all_instances;
+}
+
+static void begin_episode(rollout *self, const lane *part, const e2c_frame *frame) {
+    double *account = episode_account(self, frame->index);
+    memset(account, 0, (EPISODE_COSTS + self->stage->env->team.cost_count) * sizeof *account);
+    if (part->step == 0)
+        account[EPISODE_CUT] = (double)first_cut(self, frame->index);
     constraints_begin(self->constraints, frame->index);
-    if (self->entropy_weight > 0)
+    if (self->now->entropy_weight > 0)
         entropy_begin(self->entropy, frame->index, frame->observations, frame->keys, frame->active);
 }
 
-/* Adds a step to its episode's account, and an episode that is over to the lane's. */
+/* Adds a step to its episode's account, and an episode that is over to the lane's. One that
+ * is cut short counts nowhere. */
 static void account_step(rollout *self, tally *sums, const e2c_frame *frame, double reward) {
     const team *agents = &self->stage->env->team;
     double *account = episode_account(self, frame->index);
-    account[0] += reward;
+    sums->counts[COUNT_QUIET_STEPS] += reward == account[EPISODE_LAST_REWARD];
+    account[EPISODE_LAST_REWARD] = reward;
+    account[EPISODE_RETURN] += reward;
     for (uint32_t c = 0; c < agents->cost_count; c++) {
         double cost = team_cost_sum(&agents->costs[c], frame->costs);
-        account[1 + c] += cost;
+        account[EPISODE_COSTS + c] += cost;
         sums->spent[c] += cost;
     }
-    if (!env_episode_over(frame))
+    if (!env_episode_over(frame)) {
+        *frame->truncated = (double)frame->step == account[EPISODE_CUT];
         return;
+    }
     constraints_end(self->constraints, frame->index);
     sums->counts[COUNT_EPISODES] += 1;
     sums->counts[COUNT_LENGTH] += (double)frame->step;
-    sums->counts[COUNT_RETURN] += account[0];
+    sums->counts[COUNT_RETURN] += account[EPISODE_RETURN];
     for (uint32_t c = 0; c < agents->cost_count; c++)
-        sums->episode_costs[c] += account[1 + c];
+        sums->episode_costs[c] += account[EPISODE_COSTS + c];
 }
 
 static e2c_status add_entropy_reward(rollout *self, tally *sums, float *rewards, float *signals,
@@ -258,7 +274,7 @@ static e2c_status add_entropy_reward(rollout *self, tally *sums, float *rewards,
     for (size_t a = 0; a < self->stage->env->team.agent_count; a++) {
         float *own = signals + a * run->head_count;
         if (run->keys.entropy_mix == MIX_REWARD)
-            own[HEAD_TASK] += self->entropy_weight * rewards[a];
+            own[HEAD_TASK] += self->now->entropy_weight * rewards[a];
         else
             own[HEAD_ENTROPY] = rewards[a];
         sum += rewards[a];
@@ -275,7 +291,7 @@ static e2c_status record_outcome(rollout *self, const lane *part, uint32_t worke
     const struct rollout_scratch *scratch = &self->scratch[worker];
     size_t agents = env->team.agent_count, heads = run->head_count;
     float *signals = self->signals + slot * agents * heads;
-    double reward = env_team_reward(env, frame);
+    double reward = env_team_reward(env, frame), teammates = run->keys.reward_teammates;
 
     constraints_step(run->constrained ? scratch->limit_signals : NULL, self->constraints,
                      frame->index, frame->costs);
@@ -283,13 +299,16 @@ static e2c_status record_outcome(rollout *self, const lane *part, uint32_t worke
         float *own = signals + a * heads;
         own[run->first_limit_head - 1] = 0;
         own[HEAD_TASK] = (float)reward;
+        if (env->reward_count > 1)
+            own[HEAD_TASK] =
+                (float)(teammates * reward + (1 - teammates) * frame->rewards[a] / (double)agents);
         for (size_t head = run->first_limit_head; head < heads; head++)
             own[head] = scratch->limit_signals[(head - run->first_limit_head) * agents + a];
     }
-    self->ended[slot] = env_episode_over(frame);
     tally *sums = &self->tallies[part->index];
     account_step(self, sums, frame, reward);
-    if (self->entropy_weight == 0)
+    self->ended[slot] = env_episode_over(frame);
+    if (self->now->entropy_weight == 0)
         return E2C_OK;
     return add_entropy_reward(self, sums, scratch->entropy_rewards, signals, frame);
 }
@@ -306,7 +325,7 @@ static void bootstrap_truncations(rollout *self, const lane *part, uint32_t work
         const float *values = self->last_values + (part->first + i) * size;
         for (size_t j = 0; j < size; j += heads)
             for (uint32_t head = 0; head < heads; head++)
-                signals[j + head] += head_gamma(self->plan, head) * values[j + head];
+                signals[j + head] += head_discount(self, head).gamma * values[j + head];
     }
 }
 
@@ -343,14 +362,13 @@ static e2c_status absorb(void *context, lane *part, uint32_t worker) {
         if (env->frames[i].request != E2C_REQUEST_RESET)
             continue;
         TRY(env_accept(env, i));
-        begin_episode(self, &env->frames[i]);
+        begin_episode(self, part, &env->frames[i]);
     }
     return E2C_OK;
 }
 
-void rollout_start(rollout *self, uint64_t seed, float entropy_weight, bool fresh_episodes) {
+void rollout_start(rollout *self, uint64_t seed, bool fresh_episodes) {
     self->seed = seed;
-    self->entropy_weight = entropy_weight;
     self->fresh_episodes = fresh_episodes;
     env_take_over(self->stage->env);
     driver_start(self->stage, (player){absorb, act, self});
@@ -367,8 +385,8 @@ e2c_status rollout_finish(rollout *self, const e2c_hooks *hooks) {
 e2c_status rollout_exchange(archive *file, rollout *self) {
     e2c_env *env = self->stage->env;
     TRY(env_exchange(file, env));
-    archive_tensor(file, TENSOR_F64, self->episodes, env->instance_count, 1 + env->team.cost_count,
-                   "rollout.episodes");
+    archive_tensor(file, TENSOR_F64, self->episodes, env->instance_count,
+                   EPISODE_COSTS + env->team.cost_count, "rollout.episodes");
     for (uint32_t c = 0; c < self->judges->count; c++)
         if (critic_memory_size(&self->judges->at[c]))
             archive_tensor(file, TENSOR_F32, self->critic_memories[c], env->instance_count,

@@ -21,10 +21,26 @@ typedef struct tally {
     double *context;       /* The tally of the critics' normaliser. */
 } tally;
 
-enum { COUNT_EPISODES, COUNT_LENGTH, COUNT_RETURN, COUNT_ENTROPY_REWARD, COUNT_KINDS };
+enum {
+    COUNT_EPISODES,
+    COUNT_LENGTH,
+    COUNT_RETURN,
+    COUNT_ENTROPY_REWARD,
+    COUNT_QUIET_STEPS, /* Whose reward equals that of the step before. */
+    COUNT_KINDS
+};
+
+/* An episode's account: these, and then each cost so far. */
+enum {
+    EPISODE_RETURN,
+    EPISODE_LAST_REWARD,
+    EPISODE_CUT, /* The step after which it is cut short, or 0. */
+    EPISODE_COSTS
+};
 
 typedef struct rollout {
     const plan *plan;
+    const schedule *now;
     driver *stage;
     crew *agents;
     critics *judges;
@@ -45,10 +61,9 @@ typedef struct rollout {
     size_t tally_size;
 
     float **critic_memories; /* [critics] each [instances][rows][state size] */
-    double *episodes;        /* [instances][1 + costs] The return and the costs so far. */
+    double *episodes;        /* [instances][EPISODE_COSTS + costs] */
     struct rollout_scratch *scratch;
     uint64_t seed;
-    float entropy_weight;
     bool fresh_episodes;
 } rollout;
 
@@ -57,7 +72,7 @@ e2c_status rollout_init(rollout *self, arena *memory);
 
 /* Starts the driver on it. New episodes take their seeds from `seed`. With `fresh_episodes` every
  * instance resets first; otherwise those of the last rollout go on. */
-void rollout_start(rollout *self, uint64_t seed, float entropy_weight, bool fresh_episodes);
+void rollout_start(rollout *self, uint64_t seed, bool fresh_episodes);
 
 /* When the driver is done: sums the tallies into `total`. */
 e2c_status rollout_finish(rollout *self, const e2c_hooks *hooks);
@@ -66,8 +81,8 @@ static inline size_t rollout_slot(const rollout *self, const lane *part, uint32_
     return (size_t)part->first * self->plan->rollout + (size_t)step * part->count;
 }
 
-static inline float head_gamma(const plan *sizes, uint32_t head) {
-    return (float)(head < sizes->first_limit_head ? sizes->keys.gamma : sizes->keys.cost_gamma);
+static inline discount head_discount(const rollout *self, uint32_t head) {
+    return head < self->plan->first_limit_head ? self->now->rewards : self->now->costs;
 }
 
 /* The episodes under way, in every module. */

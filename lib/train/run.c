@@ -26,10 +26,9 @@ static void start_rollout(e2c_trainer *self) {
     bool fresh = !at->episodes_under_way;
     at->restarts += fresh;
     at->episodes_unbroken = fresh ? 0 : at->episodes_unbroken;
-    self->now = plan_schedule(&self->plan, at->iteration);
+    self->now = plan_schedule(&self->plan, at->iteration, self->totals.episode_length);
     uint64_t seed = random_branch(seed_for(self, SEED_TRAINING), at->iteration);
-    rollout_start(&self->experience, random_branch(seed, at->restarts), self->now.entropy_weight,
-                  fresh);
+    rollout_start(&self->experience, random_branch(seed, at->restarts), fresh);
 }
 
 /* Every candidate plays the same validation episodes, and the test plays others. */
@@ -81,7 +80,7 @@ static e2c_status learn(e2c_trainer *self) {
     TRY(advantages_compute(&self->goals, hooks));
     if (self->plan.constrained)
         TRY(divergence_mark(&self->moved));
-    TRY(update_run(&self->learning, &self->now, random_branch(shuffle_seed, hooks->rank), hooks));
+    TRY(update_run(&self->learning, random_branch(shuffle_seed, hooks->rank), hooks));
     if (self->plan.constrained)
         TRY(divergence_measure(&self->totals.summed_kl, &self->moved));
     if (self->entropy)

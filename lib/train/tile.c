@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { TILE_ROWS = 128, SEQUENCE_GROUP = 4 };
+enum { TILE_ROWS = 96, SEQUENCE_GROUP = 4 };
 
 uint32_t tile_sequences(uint32_t chunk) {
     return chunk == 1 ? TILE_ROWS : roundup(howmany(2 * TILE_ROWS, chunk), SEQUENCE_GROUP);

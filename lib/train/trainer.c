@@ -42,6 +42,7 @@ static e2c_status assemble(e2c_trainer *self, const e2c_config *config) {
                     self->plan.keys.threads));
     TRY(crew_init(&self->agents, memory, self->policy, &self->stage));
     self->experience = (rollout){.plan = &self->plan,
+                                 .now = &self->now,
                                  .stage = &self->stage,
                                  .agents = &self->agents,
                                  .judges = &self->judges,

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { SHARD_ROWS = 256, MOST_SHARDS = 64, BLOCK_SIZE = 2048 };
+enum { SHARD_ROWS = 288, MOST_SHARDS = 64, BLOCK_SIZE = 2048 };
 
 /* One learner's optimiser. Each array has the layout of its parameters. */
 struct optimiser {
@@ -164,7 +164,6 @@ static e2c_status run_shard(void *context, uint32_t index, uint32_t worker) {
     uint32_t chunk = plan_of(self)->chunk, size = tile_sequences(chunk);
     uint32_t sequences = self->minibatch_size * one->rows, tiles = howmany(sequences, size);
     ppo_pass pass = {.goals = self->goals,
-                     .now = self->now,
                      .weight = own->row_weight,
                      .gradient = own->shard_gradients + shard->index * own->size,
                      .sums = self->measuring ? shard->losses : NULL};
@@ -229,7 +228,7 @@ static e2c_status plan_steps(update *self) {
                         self->learners[i].record ? "an actor's" : "a critic's");
         double scale = fmin(1, plan_of(self)->keys.gradient_norm / (sqrt(squared_norm) + 1e-6));
         self->optimisers[i].step =
-            (adam_step){self->now->learning_rate, (float)scale, self->steps + 1};
+            (adam_step){self->goals->experience->now->learning_rate, (float)scale, self->steps + 1};
     }
     self->steps++;
     return E2C_OK;
@@ -270,18 +269,15 @@ static void shuffle(uint32_t *order, uint32_t count, uint64_t *stream) {
     }
 }
 
-static void hold_deviations(update *self) {
-    for (const learner *one = self->learners; one->record; one++) {
-        float *log_std = net_parameters(one->net) + net_extras_offset(one->net);
-        for (uint32_t i = 0; i < one->space->control_count; i++)
-            log_std[i] =
-                fminf(fmaxf(log_std[i], self->now->least_log_std), self->now->most_log_std);
-    }
+static void schedule_deviations(update *self) {
+    const e2c_policy *policy = self->goals->experience->agents->policy;
+    for (uint32_t a = 0; a < policy->actor_count; a++)
+        for (uint32_t i = 0; i < self->learners[a].space->control_count; i++)
+            actor_log_std(&policy->actors[a])[i] = self->goals->experience->now->next_log_std;
 }
 
-e2c_status update_run(update *self, const schedule *now, uint64_t seed, const e2c_hooks *hooks) {
+e2c_status update_run(update *self, uint64_t seed, const e2c_hooks *hooks) {
     const plan *run = plan_of(self);
-    self->now = now;
     weigh_rows(self);
     for (uint32_t i = 0; i < self->shards.count; i++)
         memset(self->shards.at[i].losses, 0, loss_count(self) * sizeof(double));
@@ -296,7 +292,8 @@ e2c_status update_run(update *self, const schedule *now, uint64_t seed, const e2
             self->first_segment = end;
         }
     }
-    hold_deviations(self);
+    if (!run->keys.actor_learn_deviation)
+        schedule_deviations(self);
     for (size_t j = 0; j < loss_count(self); j++) {
         self->losses[j] = 0;
         for (uint32_t i = 0; i < self->shards.count; i++)

@@ -26,7 +26,6 @@ typedef struct update {
     } shards, blocks, parts;
     float *gradients; /* Of all learners, end to end. */
     size_t gradient_count;
-    const schedule *now;
     uint32_t first_segment, minibatch_size;
     bool measuring;
 } update;
@@ -34,7 +33,7 @@ typedef struct update {
 e2c_status update_init(update *self, arena *memory, advantages *goals);
 
 /* Trains every network on the rollout. `seed` decides the minibatches. */
-e2c_status update_run(update *self, const schedule *now, uint64_t seed, const e2c_hooks *hooks);
+e2c_status update_run(update *self, uint64_t seed, const e2c_hooks *hooks);
 
 void update_exchange(archive *file, update *self);
 

@@ -82,9 +82,11 @@ static e2c_status last_three_five_or_seven(const e2c_frame *frame, toy_state *st
 START_TEST(the_update_sees_what_the_rollout_saw) {
     toy task = wander();
     task.play = last_three_five_or_seven;
-    run fixed = run_open(&task, config_of("envs=5 rollout=%d chunk=4 actor.layers=dense8-gru8 "
-                                          "critic.layers=gru8 learning_rate=0 clip=0.001 limit=1",
-                                          _i));
+    run fixed = run_open(
+        &task,
+        config_of("envs=5 rollout=%d chunk=4 actor.layers=dense8-gru8 "
+                  "critic.layers=gru8 learning_rate=0 actor.learn_deviation=1 clip=0.001 limit=1",
+                  _i));
     net_initialise(fixed.trainer->policy->actors->net, 7, 2);
     for (int iteration = 0; iteration < 4; iteration++) {
         run_iterations(fixed, 1);
