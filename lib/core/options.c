@@ -97,6 +97,7 @@ static const struct {
 } presets[] = {
     {"paper", "actor.layers", "dense64-gru64"},
     {"paper", "actor.shared", "true"},
+    {"paper", "actor.hold", "0"},
     {"paper", "actor.learn_deviation", "true"},
     {"paper", "critic.layers", "dense64-gru64"},
     {"paper", "critic.input", "joint"},

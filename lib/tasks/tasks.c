@@ -13,17 +13,17 @@ typedef struct task {
 } task;
 
 static const task tasks[] = {
-    {"rover", rover_create, .limit = "8", .steps = "2000000",
+    {"rover", rover_create, .limit = "8", .steps = "2500000",
      .summary = "Rovers gather at points of interest, several at a time, without colliding."},
-    {"spread", spread_create, .gamma = "0.8", .steps = "8000000",
+    {"spread", spread_create, .gamma = "0.75", .steps = "16000000",
      .summary = "Three agents cover three landmarks; collisions lower their reward."},
-    {"safe-spread", safe_spread_create, .limit = "1", .gamma = "0.8", .steps = "8000000",
+    {"safe-spread", safe_spread_create, .limit = "1", .gamma = "0.75", .steps = "16000000",
      .summary = "Three agents cover three landmarks, under a limit on collisions."},
-    {"safe-tag", safe_tag_create, .limit = "1", .gamma = "0.8", .steps = "8000000",
+    {"safe-tag", safe_tag_create, .limit = "1.4", .gamma = "0.95", .steps = "8000000",
      .summary = "Three predators catch a faster prey, under a limit on collisions."},
-    {"speaker-listener", speaker_listener_create, .gamma = "0.8", .steps = "2000000",
+    {"speaker-listener", speaker_listener_create, .steps = "2000000",
      .summary = "A speaker who cannot move tells a listener which landmark to go to."},
-    {"reference", reference_create, .gamma = "0.8", .steps = "4000000",
+    {"reference", reference_create, .steps = "4000000",
      .summary = "Two agents move and speak at once; each knows only the other's goal."},
 };
 

@@ -101,6 +101,7 @@ schedule plan_schedule(const plan *self, uint64_t iteration, double episode_leng
         .learning_rate = (float)(keys->learning_rate * (1 - progress)),
         .entropy_weight = self->explores ? (float)(keys->entropy_weight * fade) : 0,
         .bonus = (float)(keys->actor_bonus * (1 - progress)),
+        .held_entropy = (float)(keys->actor_hold * pow(1 - progress, 2)),
         .next_log_std = (float)log(deviation),
     };
 }

@@ -36,6 +36,7 @@ typedef struct schedule {
     float learning_rate;
     float entropy_weight; /* Of the entropy reward: β. */
     float bonus;          /* Of the policy's own entropy. */
+    float held_entropy;   /* The least share of their first entropy that choices keep. */
     float next_log_std;   /* For the following iteration, unless it is learned. */
 } schedule;
 

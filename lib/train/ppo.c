@@ -52,9 +52,9 @@ static void measure_actor(const tile *work, const distribution *actions, float c
         count += wanted.weight;
     }
     for (uint32_t i = 0; i < actions->space->control_count; i++)
-        sums[LOSS_ENTROPY] += count * (actions->log_std[i] + NORMAL_ENTROPY);
+        sums[LOSS_CONTROL_ENTROPY] += count * (actions->log_std[i] + NORMAL_ENTROPY);
     sums[LOSS_POLICY] -= objective;
-    sums[LOSS_ENTROPY] += entropy;
+    sums[LOSS_CHOICE_ENTROPY] += entropy;
     sums[LOSS_KL] += kl;
     sums[LOSS_CLIPPED] += clipped;
     sums[LOSS_ACTIONS] += count;
@@ -82,7 +82,7 @@ static void learn_deviations(const tile *work, const learner *one, const ppo_pas
 static void actor_backward(tile *work, const learner *one, const float *outputs,
                            const ppo_pass *pass) {
     const rollout *seen = pass->goals->experience;
-    float clip = (float)seen->plan->keys.clip, weight = pass->weight, bonus = seen->now->bonus;
+    float clip = (float)seen->plan->keys.clip, weight = pass->weight, bonus = pass->bonus;
     distribution actions = tile_distribution(work, one, seen->agents->policy->math, outputs);
     compare_with_rollout(work, one, pass->goals, &actions);
     const goal *restrict wanted = work->goals;

@@ -7,7 +7,8 @@
 /* Sums for the metrics. Each limit's surrogate cost follows them. */
 enum {
     LOSS_POLICY,
-    LOSS_ENTROPY,
+    LOSS_CHOICE_ENTROPY,
+    LOSS_CONTROL_ENTROPY,
     LOSS_KL,
     LOSS_CLIPPED,
     LOSS_ACTIONS,
@@ -18,6 +19,7 @@ enum {
 
 typedef struct ppo_pass {
     const advantages *goals;
+    float bonus;     /* The weight of the policy's entropy. */
     float weight;    /* Of each row in the loss. */
     float *gradient; /* Of the learner's parameters. */
     bool accumulate;

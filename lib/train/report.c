@@ -83,7 +83,8 @@ static void put_learning(cursor *at) {
     double entropy_reward = self->experience.total.counts[COUNT_ENTROPY_REWARD];
     put(at, "losses/policy_loss", NULL, mean(losses[LOSS_POLICY], actions));
     put(at, "losses/value_loss", NULL, mean(losses[LOSS_VALUE], losses[LOSS_VALUES]));
-    put(at, "losses/entropy", NULL, mean(losses[LOSS_ENTROPY], actions));
+    put(at, "losses/entropy", NULL,
+        mean(losses[LOSS_CHOICE_ENTROPY] + losses[LOSS_CONTROL_ENTROPY], actions));
     put(at, "losses/approx_kl", NULL, mean(losses[LOSS_KL], actions));
     put(at, "losses/clipfrac", NULL, mean(losses[LOSS_CLIPPED], actions));
     put(at, "losses/explained_variance", NULL, known * task->explained_variance);

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { SHARD_ROWS = 288, MOST_SHARDS = 64, BLOCK_SIZE = 2048 };
+enum { SHARD_ROWS = 288, MOST_SHARDS = 64, BLOCK_SIZE = 2048, MOST_LOG_GAIN = 5 };
 
 /* One learner's optimiser. Each array has the layout of its parameters. */
 struct optimiser {
@@ -164,6 +164,7 @@ static e2c_status run_shard(void *context, uint32_t index, uint32_t worker) {
     uint32_t chunk = plan_of(self)->chunk, size = tile_sequences(chunk);
     uint32_t sequences = self->minibatch_size * one->rows, tiles = howmany(sequences, size);
     ppo_pass pass = {.goals = self->goals,
+                     .bonus = self->goals->experience->now->bonus * (float)exp(self->hold.log_gain),
                      .weight = own->row_weight,
                      .gradient = own->shard_gradients + shard->index * own->size,
                      .sums = self->measuring ? shard->losses : NULL};
@@ -276,6 +277,19 @@ static void schedule_deviations(update *self) {
             actor_log_std(&policy->actors[a])[i] = self->goals->experience->now->next_log_std;
 }
 
+/* While rewards are scarce, noise or the entropy reward can make choices certain before anything is
+ * learned. So the bonus grows whenever their entropy is under its schedule. */
+static void hold_entropy(update *self) {
+    double entropy = self->losses[LOSS_CHOICE_ENTROPY] / fmax(self->losses[LOSS_ACTIONS], 1);
+    if (self->hold.first_entropy == 0)
+        self->hold.first_entropy = entropy;
+    if (self->hold.first_entropy == 0)
+        return;
+    double shortfall =
+        self->goals->experience->now->held_entropy - entropy / self->hold.first_entropy;
+    self->hold.log_gain = fmin(fmax(self->hold.log_gain + shortfall, 0), MOST_LOG_GAIN);
+}
+
 e2c_status update_run(update *self, uint64_t seed, const e2c_hooks *hooks) {
     const plan *run = plan_of(self);
     weigh_rows(self);
@@ -299,11 +313,14 @@ e2c_status update_run(update *self, uint64_t seed, const e2c_hooks *hooks) {
         for (uint32_t i = 0; i < self->shards.count; i++)
             self->losses[j] += self->shards.at[i].losses[j];
     }
-    return ranks_sum(hooks, self->losses, loss_count(self));
+    TRY(ranks_sum(hooks, self->losses, loss_count(self)));
+    hold_entropy(self);
+    return E2C_OK;
 }
 
 void update_exchange(archive *file, update *self) {
     archive_tensor(file, TENSOR_U64, &self->steps, 1, 0, "adam.steps");
+    archive_tensor(file, TENSOR_F64, &self->hold, 2, 0, "run.entropy_hold");
     for (uint32_t i = 0; i < self->learner_count; i++) {
         char prefix[32];
         snprintf(prefix, sizeof prefix, "adam.%u.first", i);

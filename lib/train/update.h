@@ -18,6 +18,9 @@ typedef struct update {
     tile *tiles;    /* [workers] */
     double *losses; /* [LOSS_KINDS + limits] Over the last epoch. */
     uint64_t steps; /* Adam's count. */
+    struct {
+        double first_entropy, log_gain;
+    } hold; /* The controller that multiplies the entropy bonus. */
 
     struct optimiser *optimisers; /* [learners] */
     struct job_list {

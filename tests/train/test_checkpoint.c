@@ -11,8 +11,8 @@
 
 static const char *const shapes[] = {
     "", "actor.layers=gru8 critic.layers=dense8-gru8 chunk=5 method=e2c",
-    "actor.shared=false critic.input=joint entropy.estimator=count limit=0.3 "
-    "limit.risk.kind=chance limit.risk.threshold=2"};
+    ("actor.shared=false critic.input=joint entropy.estimator=count limit=0.3 "
+     "limit.risk.kind=chance limit.risk.threshold=2")};
 
 static void in_another_process(void (*work)(int), int argument) {
     pid_t child = fork();
