@@ -4,7 +4,7 @@
 
 /* In standard errors of a test of one limit. Its bound takes 1.64; the rest is for the test's own
  * luck and for a policy that misses its aim. */
-static const double MARGIN_ERRORS = 4.5;
+static const double MARGIN_ERRORS = 5.5;
 
 /* A share of the limit. A cost that hardly varies between episodes still does between policies. */
 static const double LEAST_MARGIN = 0.02;

@@ -20,7 +20,7 @@ enum {
 /* Shares of the step budget. */
 #define TEST_SHARE 0.02
 #define VALIDATION_SHARE 0.04
-#define VALIDATION_PERIOD 0.3
+#define VALIDATION_PERIOD 0.15
 
 /* A larger budget goes half to more iterations and half to larger ones. Whole episodes, where they
  * fit, keep every batch alike. */

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-/* A policy this far clear fails its test about once in 50 times. */
-#define SAFE_ENOUGH 2.0
+/* A policy this far clear fails its test less than once in 100 times. */
+#define SAFE_ENOUGH 2.5
 
 /* Validation and test both have sampling error, and the test adds its bound to its own mean. */
 static double limit_safety(const e2c_finding *found, double deviation, double validation_episodes,

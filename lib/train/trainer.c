@@ -95,8 +95,15 @@ void e2c_trainer_destroy(e2c_trainer *trainer) {
     arena_release(&trainer->memory);
 }
 
+/* Sampling leaves every action possible, so only a greedy policy can keep a limit of 0. */
 e2c_action_mode trainer_action_mode(const e2c_trainer *self) {
-    return self->plan.keys.actions == E2C_ACTIONS_GREEDY ? E2C_ACTIONS_GREEDY : E2C_ACTIONS_SAMPLED;
+    if (self->plan.keys.actions != E2C_ACTIONS_TESTED)
+        return (e2c_action_mode)self->plan.keys.actions;
+    const limits *rules = constraints_limits(self->constraints);
+    for (uint32_t k = 0; k < rules->count; k++)
+        if (rules->at[k].stated.value == 0)
+            return E2C_ACTIONS_GREEDY;
+    return E2C_ACTIONS_SAMPLED;
 }
 
 /* The keys that would repeat the test: with the limits as they stand, and its size. */

@@ -48,12 +48,13 @@ START_TEST(gradient_rule_follows_cost_less_limit) {
 }
 END_TEST
 
-/* Errors 1 (clipped from 2), 0.5, -0.5, -1, 0.5.
- * Integral 0.1, 0.15, 0.1, 0, 0.05. Smoothed 0.5, 0.5, 0, -0.5, 0. Rise 0.5, 0, 0, 0, 0.5. */
+/* Errors 1, 0.5, -0.5, -1, 0.5. Each moves the integral I by 0.1 × error × sqrt(1 + I²), to
+ * 0.1, 0.15025, 0.099688, 0, 0.05. Smoothed 0.5, 0.5, 0, -0.5, 0. Rise 0.5, 0, 0, 0, 0.5. */
 START_TEST(pid_rule_matches_a_worked_sequence) {
-    e2c_constraints *self = create(GAINS "multiplier.derivative=2 limit=10");
-    const float costs[] = {30, 15, 5, 0, 15};
-    const double expected[] = {1.35, 0.4, 0.1, 0, 1.05};
+    e2c_constraints *self =
+        create(GAINS "multiplier.derivative=2 multiplier.scaled=false limit=10");
+    const float costs[] = {11, 10.5f, 9.5f, 9, 10.5f};
+    const double expected[] = {1.35, 0.4002494, 0.09968816, 0, 1.05};
     for (int i = 0; i < 5; i++)
         assert_near(multiplier_after(self, costs[i]), expected[i]);
     e2c_constraints_destroy(self);
@@ -65,13 +66,16 @@ START_TEST(unreachable_limit_does_not_wind_up) {
     for (int i = 0; i < 500; i++)
         ck_assert_double_le(multiplier_after(self, 100), 2);
     assert_near(e2c_constraints_multiplier(self, 0, 0), 2);
-    assert_near(multiplier_after(self, 0), 1.9);
+    for (int i = 0; i < 40; i++)
+        multiplier_after(self, 0);
+    ck_assert_double_lt(e2c_constraints_multiplier(self, 0, 0), 1.5);
     e2c_constraints_destroy(self);
 }
 END_TEST
 
 START_TEST(multiplier_holds_until_an_episode_ends) {
-    e2c_constraints *self = create(GRADIENT "multiplier.initial=1 limit=800");
+    e2c_constraints *self =
+        create(GRADIENT "multiplier.initial=1 multiplier.scaled=false limit=999.75");
     assert_ok(e2c_constraints_begin(self, 1));
     for (int rollout = 0; rollout < 15; rollout++) {
         run_steps(self, 1, 64, COSTS(1));
@@ -170,7 +174,7 @@ START_TEST(individual_multipliers_each_get_a_share) {
         GRADIENT "multiplier.initial=1 method=e2c limit=30 limit.bump.agents=0+2-3 margin=0.1");
     run_episode(self, 0, 1, COSTS(14, 99, 4, 9));
     assert_ok(e2c_constraints_update(self));
-    const double expected[] = {1.05, 0, 0.95, 1};
+    const double expected[] = {1.1, 0, 0.9, 1};
     for (uint32_t agent = 0; agent < CREW_AGENTS; agent++)
         assert_near(e2c_constraints_multiplier(self, 0, agent), expected[agent]);
     limit_reading reading = constraints_reading(self, 0);
@@ -201,12 +205,41 @@ static double aim_with(const char *keys, uint32_t test_episodes) {
 }
 
 START_TEST(automatic_margin_leaves_room_for_the_test) {
-    assert_near(aim_with("limit=10", 100), 9.55);
-    assert_near(aim_with("limit=10", 10000), 9.955);
-    assert_near(aim_with("limit=10 limit.fuel=10", 100), 9.55 - (1.959964 - 1.644854) / 10);
+    assert_near(aim_with("limit=10", 100), 9.45);
+    assert_near(aim_with("limit=10", 10000), 9.8);
+    assert_near(aim_with("limit=10 limit.fuel=10", 100), 9.45 - (1.959964 - 1.644854) / 10);
     assert_near(aim_with("limit=0.5", 100), 0.25);
     assert_near(aim_with("limit=0", 100), 0);
-    assert_near(aim_with("limit=0.1 limit.bump.kind=chance", 10000), 0.1 - 4.5 * 0.003);
+    assert_near(aim_with("limit=0.1 limit.bump.kind=chance", 10000), 0.1 - 5.5 * 0.003);
+}
+END_TEST
+
+/* From a first cost of 90, the aim falls as a cube to the limit at the half-way point. */
+START_TEST(the_aim_eases_down_to_the_limit) {
+    e2c_constraints *self = create("limit=10 multiplier.ease=0.5");
+    const double progress[] = {0, 0.25, 0.5, 0.9}, aims[] = {90, 20, 10, 10};
+    for (int i = 0; i < 4; i++) {
+        run_episode(self, 0, 1, COSTS(i ? 5 : 90));
+        assert_ok(constraints_update(self, progress[i], 1000));
+        assert_near(constraints_reading(self, 0).aim, aims[i]);
+    }
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+START_TEST(later_costs_count_while_a_chance_limit_is_often_broken) {
+    e2c_constraints *self = create("limit=0.1 limit.bump.kind=chance");
+    for (uint32_t instance = 0; instance < 2; instance++)
+        run_episode(self, instance, 1, COSTS((float)instance));
+    assert_ok(e2c_constraints_update(self));
+    assert_ok(e2c_constraints_begin(self, 0));
+    const float costs[] = {1, 0, 1}, expected[] = {1, 0, 0.5f};
+    for (int step = 0; step < 3; step++) {
+        float signals[CREW_AGENTS];
+        assert_ok(e2c_constraints_step(signals, self, 0, COSTS(costs[step])));
+        assert_near(signals[0], expected[step]);
+    }
+    e2c_constraints_destroy(self);
 }
 END_TEST
 
@@ -250,7 +283,7 @@ START_TEST(each_makes_a_limit_per_agent_that_can_change) {
     assert_ok(e2c_constraints_set_limit(self, "own[3]", 8));
     assert_fails(e2c_constraints_set_limit(self, "onw", 1), E2C_ERROR_ARGUMENT, "onw", "own[0]");
     assert_fails(e2c_constraints_set_limit(self, "own", NAN), E2C_ERROR_ARGUMENT, "limit.own");
-    run_episode(self, 0, 1, COSTS(6, 0, 0, 10));
+    run_episode(self, 0, 1, COSTS(4.2f, 0, 0, 8.2f));
     assert_ok(e2c_constraints_update(self));
     assert_near(e2c_constraints_multiplier(self, 0, 0), 0.05);
     assert_near(e2c_constraints_multiplier(self, 1, 0), 0.025);
@@ -365,6 +398,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, individual_multipliers_each_get_a_share);
     tcase_add_test(tests, mappo_measures_without_a_multiplier);
     tcase_add_test(tests, automatic_margin_leaves_room_for_the_test);
+    tcase_add_test(tests, the_aim_eases_down_to_the_limit);
+    tcase_add_test(tests, later_costs_count_while_a_chance_limit_is_often_broken);
     tcase_add_test(tests, lone_episodes_still_give_a_deviation);
     tcase_add_loop_test(tests, multipliers_ignore_the_units_of_cost, 0, 3);
     tcase_add_test(tests, each_makes_a_limit_per_agent_that_can_change);

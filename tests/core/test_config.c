@@ -64,7 +64,7 @@ START_TEST(a_wrong_key_or_value_is_named_and_changes_nothing) {
                               {"env.map", "a\nb", "control"},
                               {"gamma", "1.5", "from 0 to 1, not `1.5`"},
                               {"gamma", "0,9", "decimal comma"},
-                              {"gamma", "auto", "`gamma`"},
+                              {"clip", "auto", "`clip`"},
                               {"gamma\xc2\xa0", "1", "no-break space"},
                               {"gamma", "1\xc2\xa0", "no-break space"},
                               {"gamma", " ", "no value"},
