@@ -3,7 +3,6 @@
 #include "memory.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +10,7 @@
 #define SIZE_VARIABLE "OMPI_COMM_WORLD_SIZE"
 
 static e2c_hooks hooks = {.struct_size = sizeof hooks};
-static void (*stop_adapter)(void);
+static void (*stop_adapter)(e2c_hooks *);
 
 static bool launched_first(void) {
     const char *rank = getenv("OMPI_COMM_WORLD_RANK");
@@ -24,7 +23,7 @@ outcome ranks_start(void) {
     /* Global, because Open MPI's own plug-ins look for its symbols there. */
     void *adapter = dlopen(ADAPTER, RTLD_NOW | RTLD_GLOBAL);
     e2c_status (*start)(e2c_hooks *) = adapter ? dlsym(adapter, "e2c_mpi_start") : NULL;
-    void (*stop)(void) = start ? dlsym(adapter, "e2c_mpi_stop") : NULL;
+    void (*stop)(e2c_hooks *) = start ? dlsym(adapter, "e2c_mpi_stop") : NULL;
     if (!stop)
         return fail(FAILED, "running under mpirun needs the MPI adapter, " ADAPTER ": %s",
                     dlerror());
@@ -38,7 +37,7 @@ outcome ranks_start(void) {
 
 void ranks_stop(void) {
     if (stop_adapter)
-        stop_adapter();
+        stop_adapter(&hooks);
 }
 
 bool ranks_leave_to_first(void) {
@@ -55,43 +54,27 @@ bool is_first_rank(void) {
     return hooks.rank == 0;
 }
 
-static outcome sum(float *values, size_t count) {
-    return from_work(hooks.sum_ranks(values, count, E2C_FLOAT32, hooks.user));
-}
-
 /* A broadcast is a sum to which the other ranks bring zeros. */
-static outcome share_from(uint32_t source, unsigned char *bytes, size_t size) {
+outcome ranks_share(void *bytes, size_t size) {
+    if (hooks.rank_count <= 1)
+        return DONE;
+    unsigned char *shared = bytes;
     float *values = allocate(size, sizeof *values);
-    for (size_t i = 0; i < size && hooks.rank == source; i++)
-        values[i] = bytes[i];
-    outcome result = sum(values, size);
+    for (size_t i = 0; i < size && is_first_rank(); i++)
+        values[i] = shared[i];
+    outcome result = from_work(hooks.sum_ranks(values, size, E2C_FLOAT32, hooks.ranks_user));
     for (size_t i = 0; i < size && result == DONE; i++)
-        bytes[i] = (unsigned char)values[i];
+        shared[i] = (unsigned char)values[i];
     free(values);
     return result;
-}
-
-outcome ranks_share(void *bytes, size_t size) {
-    return hooks.rank_count > 1 ? share_from(0, bytes, size) : DONE;
-}
-
-static outcome share_failure(uint32_t source, outcome kind) {
-    char text[MESSAGE_SIZE] = "";
-    snprintf(text, sizeof text, "%s", failure_message());
-    if (share_from(source, (unsigned char *)text, sizeof text) != DONE)
-        return FAILED;
-    return source ? fail(kind, "rank %u: %s", source, text) : fail(kind, "%s", text);
 }
 
 outcome ranks_agree(outcome own) {
     if (hooks.rank_count <= 1)
         return own;
-    float *outcomes = allocate(hooks.rank_count, sizeof *outcomes);
-    outcomes[hooks.rank] = (float)own;
-    outcome result = sum(outcomes, hooks.rank_count);
-    for (uint32_t rank = 0; rank < hooks.rank_count && result == DONE; rank++)
-        if (outcomes[rank] != 0)
-            result = share_failure(rank, (outcome)outcomes[rank]);
-    free(outcomes);
-    return result;
+    e2c_status status = own == DONE ? E2C_OK : e2c_fail(failure_message());
+    status = e2c_ranks_agree(&hooks, own == BAD_INPUT ? E2C_ERROR_ARGUMENT : status);
+    if (status == E2C_OK || (own != DONE && is_first_rank()))
+        return own;
+    return fail(status == E2C_ERROR_ARGUMENT ? BAD_INPUT : FAILED, "%s", e2c_error_message());
 }

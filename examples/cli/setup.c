@@ -1,12 +1,10 @@
 #include "setup.h"
 
-#include "memory.h"
 #include "ranks.h"
 #include "run.h"
 
 #include <dlfcn.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define FREE_SECTION "Machine and files"
@@ -14,14 +12,6 @@
 static void show_notice(const char *message, void *user) {
     (void)user;
     note("e2c: %s", message);
-}
-
-static outcome set_key(e2c_config *config, const char *word) {
-    size_t length = strcspn(word, "=");
-    char *key = required(strndup(word, length));
-    outcome result = from_input(e2c_config_set(config, key, word + length + 1));
-    free(key);
-    return result;
 }
 
 outcome config_from(e2c_config **config, const arguments *given, const char *base) {
@@ -35,7 +25,7 @@ outcome config_from(e2c_config **config, const arguments *given, const char *bas
     if (result == DONE && given->flags[FLAG_CONFIG])
         result = from_input(e2c_config_read(*config, given->flags[FLAG_CONFIG]));
     for (size_t i = 0; i < given->key_count && result == DONE; i++)
-        result = set_key(*config, given->keys[i]);
+        result = from_input(e2c_config_assign(*config, given->keys[i]));
     return result;
 }
 

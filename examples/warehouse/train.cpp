@@ -65,7 +65,11 @@ bool train(const char *policy_path, const e2c::Config &config) {
 
     while (trainer.advance())
         for (uint32_t i = 0; i < env.size(); i++)
-            serve(env[i], floors[i]);
+            try {
+                serve(env[i], floors[i]);
+            } catch (const std::exception &error) {
+                env.report_failure(&env[i], error.what()); /* `advance` adds the step and seed. */
+            }
 
     std::printf("\n%s", trainer.verdict().text().c_str());
     trainer.policy().export_c(policy_path);

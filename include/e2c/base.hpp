@@ -30,6 +30,11 @@ inline void check(e2c_status status) {
         throw Error(status, e2c_error_message());
 }
 
+/* Throws on every rank if any brings a failure. From a `catch`, bring `e2c_fail(error.what())`. */
+inline void agree(const e2c_hooks &hooks, e2c_status status = E2C_OK) {
+    check(e2c_ranks_agree(&hooks, status));
+}
+
 struct Destroy {
     void operator()(e2c_agent *handle) const {
         e2c_agent_destroy(handle);
@@ -147,16 +152,16 @@ class Config {
     }
     /* Takes "key=value", as on a command line. */
     Config &set(const std::string &assignment) {
-        const size_t equals = assignment.find('=');
-        if (equals == std::string::npos)
-            throw Error(E2C_ERROR_ARGUMENT, "expected key=value, not \"" + assignment + "\"");
-        return set(assignment.substr(0, equals), assignment.substr(equals + 1));
+        return check(e2c_config_assign(get(), assignment.c_str())), *this;
     }
     Config &suggest(const std::string &key, const std::string &value) {
         return check(e2c_config_suggest(get(), key.c_str(), value.c_str())), *this;
     }
     Config &read(const std::string &path) {
         return check(e2c_config_read(get(), path.c_str())), *this;
+    }
+    Config &set_hooks(const e2c_hooks &hooks) {
+        return check(e2c_config_set_hooks(get(), &hooks)), *this;
     }
     std::string text(const std::string &key) const {
         const char *value = nullptr;

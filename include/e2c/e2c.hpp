@@ -25,7 +25,8 @@ class Trainer {
     void run() {
         relay->run([&] { return e2c_trainer_run(get()); });
     }
-    /* `while (trainer.advance())`, serve each frame's request. */
+    /* `while (trainer.advance())`, serve each frame's request. `done` tells the end from a pause.
+     */
     bool advance() {
         int running = 0;
         relay->run([&] { return e2c_trainer_advance(&running, get()); });

@@ -179,6 +179,11 @@ class Env {
         return *e2c_env_frame(get(), instance);
     }
 
+    /* For a host that cannot serve a frame, or with null any: the next `advance` throws. */
+    void report_failure(const e2c_frame *frame, const std::string &message) {
+        check(e2c_env_report_failure(get(), frame, message.c_str()));
+    }
+
     void reset(uint32_t instance, uint64_t seed) {
         relay->run([&] { return e2c_env_reset(get(), instance, seed); });
     }

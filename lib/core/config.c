@@ -5,6 +5,7 @@
 #include "core/fpmode.h"
 #include "core/layers.h"
 #include "core/number.h"
+#include "core/ranks.h"
 #include "core/sized.h"
 
 #include <stdarg.h>
@@ -22,6 +23,17 @@ e2c_status e2c_config_set_number(e2c_config *config, const char *key, double val
     REQUIRE(config);
     REQUIRE(key);
     return layers_set(config, LAYER_USER, key, number_format(value, 0).text);
+}
+
+e2c_status e2c_config_assign(e2c_config *config, const char *assignment) {
+    REQUIRE(config);
+    REQUIRE(assignment);
+    const char *equals = strchr(assignment, '=');
+    char key[2 * KEY_SIZE]; /* With room for spaces around it. */
+    if (!equals || (size_t)(equals - assignment) >= sizeof key)
+        return FAIL(E2C_ERROR_ARGUMENT, "expected key=value, not `%s`", assignment);
+    snprintf(key, sizeof key, "%.*s", (int)(equals - assignment), assignment);
+    return layers_set(config, LAYER_USER, key, equals + 1);
 }
 
 e2c_status e2c_config_suggest(e2c_config *config, const char *key, const char *value) {
@@ -102,18 +114,33 @@ settings config_settings(const e2c_config *config) {
     return all;
 }
 
+static e2c_status read_hooks(e2c_hooks *own, const e2c_hooks *given) {
+    *own = (e2c_hooks){0};
+    if (given)
+        TRY(sized_read(own, sizeof *own, given, 0, "e2c_hooks"));
+    if (!own->allocate != !own->release)
+        return FAIL(E2C_ERROR_ARGUMENT, "e2c_hooks: set both `allocate` and `release`, or neither");
+    if (own->rank > 0 && own->rank >= own->rank_count)
+        return FAIL(E2C_ERROR_ARGUMENT, "e2c_hooks: `rank` is %u, but `rank_count` is only %u",
+                    own->rank, own->rank_count);
+    if (own->rank_count > 1 && !own->sum_ranks)
+        return FAIL(E2C_ERROR_ARGUMENT, "e2c_hooks: %u ranks need `sum_ranks`", own->rank_count);
+    return E2C_OK;
+}
+
+e2c_status e2c_ranks_agree(const e2c_hooks *hooks, e2c_status status) {
+    e2c_hooks own;
+    TRY(read_hooks(&own, hooks));
+    fpmode host = fpmode_enter();
+    status = ranks_agree(&own, status);
+    fpmode_restore(host);
+    return status;
+}
+
 e2c_status e2c_config_set_hooks(e2c_config *config, const e2c_hooks *hooks) {
     REQUIRE(config);
-    e2c_hooks own = {0};
-    if (hooks)
-        TRY(sized_read(&own, sizeof own, hooks, 0, "e2c_hooks"));
-    if (!own.allocate != !own.release)
-        return FAIL(E2C_ERROR_ARGUMENT, "e2c_hooks: set both `allocate` and `release`, or neither");
-    if (own.rank > 0 && own.rank >= own.rank_count)
-        return FAIL(E2C_ERROR_ARGUMENT, "e2c_hooks: `rank` is %u, but `rank_count` is only %u",
-                    own.rank, own.rank_count);
-    if (own.rank_count > 1 && !own.sum_ranks)
-        return FAIL(E2C_ERROR_ARGUMENT, "e2c_hooks: %u ranks need `sum_ranks`", own.rank_count);
+    e2c_hooks own;
+    TRY(read_hooks(&own, hooks));
     config->hooks = own;
     return E2C_OK;
 }

@@ -9,7 +9,8 @@ enum { RANKS_PER_POLL = 256 };
 static e2c_status sum(const e2c_hooks *hooks, void *values, size_t count, e2c_number_type type) {
     if (hooks->rank_count <= 1 || count == 0)
         return E2C_OK;
-    if (hooks->sum_ranks(values, count, type, hooks->user) != E2C_OK)
+    void *user = hooks->ranks_user ? hooks->ranks_user : hooks->user;
+    if (hooks->sum_ranks(values, count, type, user) != E2C_OK)
         return FAIL_AT(E2C_ERROR_CALLBACK, "the hook `sum_ranks` failed");
     return E2C_OK;
 }

@@ -4,10 +4,12 @@
 #define ENV_ENV_H
 
 #include "core/archive.h"
+#include "core/error.h"
 #include "core/team.h"
 #include "math/kernels.h"
 
 #include <e2c/env.h>
+#include <stdatomic.h>
 
 /* The arrays behind the frames, in the order of e2c_frame. */
 enum {
@@ -57,6 +59,11 @@ struct e2c_env {
     const e2c_frame **frame_list;
     bool *under_way; /* [instances] Whether its last reset succeeded, and every step since. */
     uint32_t opened; /* Instances that need `close`. */
+    struct {
+        atomic_bool pending;
+        const e2c_frame *frame;
+        char message[ERROR_SIZE];
+    } reported; /* By e2c_env_report_failure. */
 };
 
 static inline void *buffer_row(const env_buffer *buffer, uint32_t instance) {
@@ -79,6 +86,9 @@ e2c_status env_require_callbacks(const e2c_env *env);
 /* Runs the callbacks for the requests of a range of instances, in the floating-point mode in
  * force. With `step_batch` the range is all instances. An error names the instance and step. */
 e2c_status env_serve(e2c_env *env, uint32_t first, uint32_t count);
+
+/* Fails, once, with what the host has reported, and then withdraws every request. */
+e2c_status env_take_failure(e2c_env *env);
 
 /* Takes in a served request and clears it: checks all that was written, counts the step, and
  * truncates at `max_steps`. Afterwards flags are 0 or 1, `truncated` is 0 if `terminated` is set,

@@ -1,6 +1,7 @@
 /* Leaving requests, and serving them through the callbacks. */
 #include "env/callback.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* Small rows share cache lines with other threads' instances, so each is written only if it
@@ -70,6 +71,31 @@ void env_take_over(e2c_env *env) {
             env->under_way[i] = false;
         env->frames[i].request = E2C_REQUEST_NONE;
     }
+}
+
+e2c_status e2c_env_report_failure(e2c_env *env, const e2c_frame *frame, const char *message) {
+    REQUIRE(env);
+    REQUIRE(message);
+    if (frame && frame != e2c_env_frame(env, frame->index))
+        return FAIL(E2C_ERROR_ARGUMENT, "%s: the frame is not one of %s's", __func__,
+                    env->spec.name);
+    if (!atomic_exchange(&env->reported.pending, true)) {
+        env->reported.frame = frame;
+        snprintf(env->reported.message, sizeof env->reported.message, "%s", message);
+    }
+    return E2C_OK;
+}
+
+e2c_status env_take_failure(e2c_env *env) {
+    if (!atomic_exchange(&env->reported.pending, false))
+        return E2C_OK;
+    error_set("%s", env->reported.message);
+    if (env->reported.frame)
+        env_locate(env, env->reported.frame->index, E2C_ERROR_ENVIRONMENT);
+    else
+        error_prefix("%s", env->spec.name);
+    env_take_over(env);
+    return E2C_ERROR_ENVIRONMENT;
 }
 
 e2c_status env_require_callbacks(const e2c_env *env) {

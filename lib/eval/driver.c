@@ -67,6 +67,7 @@ static bool any_waiting(const driver *self) {
 
 /* Resets get a turn of their own, so that a vectorised simulator steps all instances at once. */
 e2c_status driver_advance(bool *running, driver *self) {
+    TRY(env_take_failure(self->env));
     double start = clock_seconds();
     TRY(pool_run(self->pool, self->lane_count, absorb_lane, self));
     if (!any_waiting(self))
@@ -109,6 +110,7 @@ static e2c_status run_lane(void *context, uint32_t index, uint32_t worker) {
 }
 
 e2c_status driver_run(driver *self) {
+    TRY(env_take_failure(self->env));
     const e2c_env *env = self->env;
     bool parallel = (env->spec.flags & E2C_ENV_INDEPENDENT) && !env->spec.step_batch;
     bool lanes_suffice = self->lane_count >= MIN(pool_workers(self->pool), env->instance_count);

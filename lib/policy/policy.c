@@ -220,7 +220,7 @@ const char *e2c_policy_task(const e2c_policy *policy) {
     return policy ? policy->task : NULL;
 }
 
-const char *e2c_policy_verdict(const e2c_policy *policy) {
+const char *e2c_policy_verdict_json(const e2c_policy *policy) {
     return policy ? policy->verdict : NULL;
 }
 

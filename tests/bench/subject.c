@@ -27,10 +27,8 @@ void subject_configure(subject *self, const char *settings) {
         must(e2c_config_create(&self->config));
     char *words = strdup(settings), *rest = NULL;
     require(words, "bench");
-    for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
-        const char *key = strsep(&word, "=");
-        must(e2c_config_set(self->config, key, word));
-    }
+    for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+        must(e2c_config_assign(self->config, word));
     free(words);
 }
 

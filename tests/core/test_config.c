@@ -1,6 +1,8 @@
 #include "core/config.h"
 #include "core/fixtures.h"
 
+#include <stdio.h>
+
 static const char *initial_of(const char *key) {
     const char *value;
     assert_ok(e2c_config_get(&value, NULL, key));
@@ -20,6 +22,21 @@ START_TEST(each_layer_beats_those_below) {
     assert_value(config, "actor.layers", "dense5");
     e2c_config_destroy(config);
     e2c_config_destroy(paper);
+}
+END_TEST
+
+START_TEST(an_assignment_splits_at_its_first_equals_sign) {
+    e2c_config *config = config_of("env.query=a=b");
+    assert_value(config, "env.query", "a=b");
+    assert_ok(e2c_config_assign(config, " Steps = 1e3"));
+    assert_fails(e2c_config_assign(config, "steps"), E2C_ERROR_ARGUMENT, "key=value", "steps");
+    assert_fails(e2c_config_assign(config, "steps="), E2C_ERROR_ARGUMENT, "no value");
+    assert_fails(e2c_config_assign(config, "=3"), E2C_ERROR_ARGUMENT, "empty");
+    char endless[4096];
+    snprintf(endless, sizeof endless, "steps%4000s=3", "x");
+    assert_fails(e2c_config_assign(config, endless), E2C_ERROR_ARGUMENT, "key=value");
+    assert_value(config, "steps", "1000");
+    e2c_config_destroy(config);
 }
 END_TEST
 
@@ -200,6 +217,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, each_layer_beats_those_below);
+    tcase_add_test(tests, an_assignment_splits_at_its_first_equals_sign);
     tcase_add_test(tests, values_take_one_spelling);
     tcase_add_test(tests, a_wrong_key_or_value_is_named_and_changes_nothing);
     tcase_add_test(tests, settings_hold_typed_values);

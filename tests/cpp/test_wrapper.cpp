@@ -186,6 +186,21 @@ START_TEST(a_class_and_a_host_loop_train_the_same_policy) {
 }
 END_TEST
 
+START_TEST(a_hosts_failure_is_thrown_by_the_next_call) {
+    e2c::Config config = small_run();
+    e2c_hooks alone = {};
+    alone.struct_size = sizeof alone;
+    e2c::agree(alone);
+    assert_error(E2C_ERROR_CALLBACK, "no map", [&] { e2c::agree(alone, e2c_fail("no map")); });
+    e2c::Env env = e2c::Env::task("rover", config.set_hooks(alone));
+    e2c::Trainer trainer(env, config);
+    ck_assert(trainer.advance());
+    env.report_failure(&env[3], "the map is missing");
+    assert_error(E2C_ERROR_ENVIRONMENT, "instance 3", [&] { trainer.advance(); });
+    ck_assert(trainer.advance());
+}
+END_TEST
+
 START_TEST(a_saved_policy_acts_and_can_be_tested) {
     Run run;
     run.trainer.run();
@@ -337,6 +352,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_spec_that_cannot_work_is_refused);
     tcase_add_test(tests, a_copied_config_is_its_own);
     tcase_add_test(tests, a_class_and_a_host_loop_train_the_same_policy);
+    tcase_add_test(tests, a_hosts_failure_is_thrown_by_the_next_call);
     tcase_add_test(tests, a_saved_policy_acts_and_can_be_tested);
     tcase_add_test(tests, a_failed_constructor_reaches_the_caller_and_leaves_no_instance);
     tcase_add_test(tests, an_exception_reaches_the_caller_as_itself_and_the_run_goes_on);

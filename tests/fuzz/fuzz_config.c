@@ -17,13 +17,10 @@ static void insist(bool holds) {
 }
 
 static bool set_pair(e2c_config *config, const uint8_t *data, size_t size) {
-    char *key = strndup((const char *)data, size);
-    insist(key);
-    char *equals = strrchr(key, '=');
-    if (equals)
-        *equals = '\0';
-    bool accepted = equals && e2c_config_set(config, key, equals + 1) == E2C_OK;
-    free(key);
+    char *assignment = strndup((const char *)data, size);
+    insist(assignment);
+    bool accepted = e2c_config_assign(config, assignment) == E2C_OK;
+    free(assignment);
     return accepted;
 }
 

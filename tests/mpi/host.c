@@ -3,7 +3,8 @@
  *     host TASK PREFIX [key=value ...]
  *
  * TASK is a bundled name, or `offers` for plugin.c. Each rank saves its policy as PREFIX<rank>, and
- * prints one line of JSON. Its times and counts are means over the iterations after the first. */
+ * prints one line of JSON. Its times and counts are means over the iterations after the first.
+ * A rank with LEAVE in its environment gives up before the run, and tells no other. */
 #include "e2c_mpi.h"
 
 #include <e2c/e2c.h>
@@ -23,7 +24,7 @@ static void check(e2c_status status) {
     if (status == E2C_OK)
         return;
     fprintf(stderr, "rank %u: %s\n", adapter.rank, e2c_error_message());
-    e2c_mpi_stop();
+    e2c_mpi_stop(&adapter);
     exit(EXIT_FAILURE);
 }
 
@@ -50,10 +51,8 @@ static e2c_config *read_settings(char **assignments) {
     e2c_hooks hooks = adapter;
     hooks.sum_ranks = counted_sum;
     check(e2c_config_set_hooks(config, &hooks));
-    for (char *value; (value = *assignments); assignments++) {
-        const char *key = strsep(&value, "=");
-        check(e2c_config_set(config, key, value));
-    }
+    for (; *assignments; assignments++)
+        check(e2c_config_assign(config, *assignments));
     return config;
 }
 
@@ -61,12 +60,13 @@ int main(int argc, char **argv) {
     check(argc < 3 ? e2c_fail("usage: host TASK PREFIX [key=value ...]") : e2c_mpi_start(&adapter));
     e2c_config *config = read_settings(argv + 3);
     e2c_env *env = NULL;
-    check(strcmp(argv[1], "offers") == 0 ? e2c_plugin_create(&env, config)
-                                         : e2c_task_create(&env, argv[1], config));
+    e2c_status created = strcmp(argv[1], "offers") == 0 ? e2c_plugin_create(&env, config)
+                                                        : e2c_task_create(&env, argv[1], config);
+    check(e2c_ranks_agree(&adapter, created));
     e2c_trainer *trainer = NULL;
-    check(e2c_trainer_create(&trainer, env, config));
+    check(e2c_ranks_agree(&adapter, e2c_trainer_create(&trainer, env, config)));
     check(e2c_trainer_on_progress(trainer, note_iteration, NULL));
-    check(e2c_trainer_run(trainer));
+    check(getenv("LEAVE") ? e2c_fail("this rank leaves") : e2c_trainer_run(trainer));
 
     char path[4096];
     snprintf(path, sizeof path, "%s%u", argv[2], adapter.rank);
@@ -84,6 +84,6 @@ int main(int argc, char **argv) {
     e2c_trainer_destroy(trainer);
     e2c_env_destroy(env);
     e2c_config_destroy(config);
-    e2c_mpi_stop();
+    e2c_mpi_stop(&adapter);
     return EXIT_SUCCESS;
 }

@@ -41,10 +41,16 @@ def test_an_environment_error_on_one_rank_reaches_all(tmp_path):
         assert re.search(f"rank {rank}: rank 1: .*the table caught fire", done.stderr), done.stderr
 
 
-def test_a_rank_that_fails_outside_the_library_ends_the_others(tmp_path):
+def test_a_failure_to_create_on_one_rank_reaches_all(tmp_path):
     done = launch([HOST, "offers", tmp_path / "policy", *OFFERS.split()], 2, ["FAULT=create"])
     assert done.returncode != 0
-    assert "rank 1: the map is missing" in done.stderr
+    for rank in range(2):
+        assert f"rank {rank}: rank 1: the map is missing" in done.stderr
+
+
+def test_a_rank_that_leaves_without_a_word_ends_the_others(tmp_path):
+    done = launch([HOST, "offers", tmp_path / "policy", *OFFERS.split()], 2, ["LEAVE=1"])
+    assert done.returncode != 0
     assert "rank 1 has left the run" in done.stderr
 
 

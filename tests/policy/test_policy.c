@@ -23,7 +23,7 @@ START_TEST(starts_undecided_with_the_chosen_deviation) {
     ck_assert_double_eq_tol(mean, 0, 0.06);
     ck_assert_double_eq_tol(sqrt(mean_square - mean * mean), 0.2, 0.01);
     ck_assert_ptr_null(e2c_policy_task(policy));
-    ck_assert_ptr_null(e2c_policy_verdict(policy));
+    ck_assert_ptr_null(e2c_policy_verdict_json(policy));
     e2c_agent_destroy(agent);
     e2c_policy_destroy(policy);
 }

@@ -13,12 +13,8 @@ e2c_config *config_of(const char *format, ...) {
     e2c_config *config;
     assert_ok(e2c_config_create(&config));
     char *rest = NULL;
-    for (char *key = strtok_r(text, " ", &rest); key; key = strtok_r(NULL, " ", &rest)) {
-        char *equals = strchr(key, '=');
-        ck_assert_ptr_nonnull(equals);
-        *equals = '\0';
-        assert_ok(e2c_config_set(config, key, equals + 1));
-    }
+    for (char *word = strtok_r(text, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+        assert_ok(e2c_config_assign(config, word));
     return config;
 }
 

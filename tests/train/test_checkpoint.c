@@ -61,7 +61,7 @@ START_TEST(a_finished_run_reopens_with_its_verdict) {
     run whole = run_whole(&task, config_of(TWENTY)), reopened = run_open(&task, config_of(TWENTY));
     assert_ok(e2c_trainer_save(whole.trainer, scratch_path("done")));
     assert_ok(e2c_trainer_resume(reopened.trainer, scratch_path("done")));
-    ck_assert_str_eq(e2c_policy_verdict(e2c_trainer_policy(reopened.trainer)),
+    ck_assert_str_eq(e2c_policy_verdict_json(e2c_trainer_policy(reopened.trainer)),
                      e2c_verdict_json(e2c_trainer_verdict(whole.trainer)));
     run_close(whole);
     run_close(reopened);

@@ -1,0 +1,163 @@
+/* What a host adds to a run: its own failures, on one rank or two, and its own entropy reward. */
+#include "support/toy.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+#define BRIEF "steps=256 envs=4 rollout=16 episodes=8 limit=2 threads=1 actor.layers=dense8"
+
+static void serve(const e2c_env *env) {
+    const e2c_env_spec *spec = e2c_env_describe(env);
+    const e2c_frame *frame;
+    for (uint32_t i = 0; (frame = e2c_env_frame(env, i)); i++)
+        if (frame->request != E2C_REQUEST_NONE)
+            (resetting(frame) ? spec->reset : spec->step)(frame, spec->user);
+}
+
+static e2c_status advance(run self, int turns) {
+    e2c_status status = E2C_OK;
+    for (int running = 1; running && turns-- > 0; serve(self.env))
+        status = e2c_trainer_advance(&running, self.trainer);
+    return status;
+}
+
+START_TEST(a_reported_failure_is_located_and_the_run_goes_on) {
+    toy task = wander();
+    run self = run_open(&task, config_of(BRIEF));
+    assert_ok(advance(self, 3));
+    uint64_t before = run_digest(self);
+    assert_ok(e2c_env_report_failure(self.env, e2c_env_frame(self.env, 2), "the pump seized"));
+    assert_ok(e2c_env_report_failure(self.env, NULL, "a later failure"));
+    assert_fails(advance(self, 1), E2C_ERROR_ENVIRONMENT, "instance 2, step 1 of", "pump seized");
+    ck_assert_uint_eq(run_digest(self), before);
+    ck_assert_uint_eq(e2c_env_frame(self.env, 0)->request, E2C_REQUEST_NONE);
+
+    assert_ok(advance(self, 1));
+    for (uint32_t i = 0; i < 4; i++)
+        ck_assert(resetting(e2c_env_frame(self.env, i)));
+    assert_ok(advance(self, INT32_MAX));
+    ck_assert_double_eq(trained(self, "steps"), 256);
+    ck_assert_ptr_nonnull(e2c_trainer_verdict(self.trainer));
+
+    e2c_frame copy = *e2c_env_frame(self.env, 1);
+    assert_fails(e2c_env_report_failure(self.env, &copy, "x"), E2C_ERROR_ARGUMENT, "frame");
+    run_close(self);
+}
+END_TEST
+
+START_TEST(after_a_reported_failure_a_test_starts_over) {
+    toy task = wander();
+    run self = run_whole(&task, config_of(BRIEF));
+    e2c_evaluator *test;
+    assert_ok(e2c_evaluator_create(&test, e2c_trainer_policy(self.trainer), self.env, self.config));
+    int running;
+    for (int turn = 0; turn < 5; turn++, serve(self.env))
+        assert_ok(e2c_evaluator_advance(&running, test));
+    assert_ok(e2c_env_report_failure(self.env, NULL, "the licence ran out"));
+    assert_fails(e2c_evaluator_advance(&running, test), E2C_ERROR_ENVIRONMENT, "licence ran out");
+    assert_ok(e2c_evaluator_run(test));
+    ck_assert_str_eq(e2c_verdict_json(e2c_evaluator_verdict(test)),
+                     e2c_verdict_json(e2c_trainer_verdict(self.trainer)));
+    e2c_evaluator_destroy(test);
+    run_close(self);
+}
+END_TEST
+
+/* Two threads stand for two processes. */
+typedef struct rank {
+    pthread_barrier_t *meeting;
+    struct rank *other;
+    void *values;
+    e2c_hooks hooks;
+    run own;
+    e2c_status agreed, failed, finished;
+    char messages[2][256];
+} rank;
+
+static e2c_status sum_both(void *values, size_t count, e2c_number_type type, void *user) {
+    rank *self = user;
+    self->values = values;
+    pthread_barrier_wait(self->meeting);
+    for (size_t i = 0; i < count && self->hooks.rank == 0; i++) {
+        void *others = self->other->values;
+        if (type == E2C_FLOAT64)
+            ((double *)others)[i] = ((double *)values)[i] += ((double *)others)[i];
+        else
+            ((float *)others)[i] = ((float *)values)[i] += ((float *)others)[i];
+    }
+    pthread_barrier_wait(self->meeting);
+    return E2C_OK;
+}
+
+static void *play_rank(void *user) {
+    rank *self = user;
+    bool unlucky = self->hooks.rank == 1;
+    self->agreed = e2c_ranks_agree(&self->hooks, unlucky ? e2c_fail("no map") : E2C_OK);
+    snprintf(self->messages[0], sizeof self->messages[0], "%s", e2c_error_message());
+    advance(self->own, 3);
+    if (unlucky)
+        e2c_env_report_failure(self->own.env, NULL, "the pump seized");
+    self->failed = advance(self->own, INT32_MAX);
+    snprintf(self->messages[1], sizeof self->messages[1], "%s", e2c_error_message());
+    self->finished = advance(self->own, INT32_MAX);
+    return NULL;
+}
+
+START_TEST(one_ranks_failure_reaches_both_and_both_go_on) {
+    toy task = wander();
+    pthread_barrier_t meeting;
+    ck_assert(!pthread_barrier_init(&meeting, NULL, 2));
+    rank ranks[2];
+    for (uint32_t i = 0; i < 2; i++) {
+        ranks[i] = (rank){&meeting, &ranks[1 - i],
+                          .hooks = {sizeof(e2c_hooks), .user = &task, .sum_ranks = sum_both,
+                                    .rank = i, .rank_count = 2, .ranks_user = &ranks[i]}};
+        e2c_config *config = config_of(BRIEF);
+        assert_ok(e2c_config_set_hooks(config, &ranks[i].hooks));
+        ranks[i].own = run_open(&task, config);
+    }
+    pthread_t second;
+    ck_assert(!pthread_create(&second, NULL, play_rank, &ranks[1]));
+    play_rank(&ranks[0]);
+    ck_assert(!pthread_join(second, NULL));
+
+    ck_assert_uint_eq(run_digest(ranks[0].own), run_digest(ranks[1].own));
+    for (uint32_t i = 0; i < 2; i++) {
+        ck_assert_int_eq(ranks[i].agreed, E2C_ERROR_CALLBACK);
+        ck_assert_str_eq(ranks[i].messages[0], "rank 1: no map");
+        ck_assert_int_eq(ranks[i].failed, E2C_ERROR_ENVIRONMENT);
+        ck_assert_ptr_nonnull(strstr(ranks[i].messages[1], "the pump seized"));
+        ck_assert_int_eq(ranks[i].finished, E2C_OK);
+        ck_assert_ptr_nonnull(e2c_trainer_verdict(ranks[i].own.trainer));
+        run_close(ranks[i].own);
+    }
+    pthread_barrier_destroy(&meeting);
+}
+END_TEST
+
+static float pay_a_quarter(uint32_t instance, uint32_t agent, uint64_t step,
+                           const float *observation, void *user) {
+    (void)instance, (void)agent, (void)step, (void)observation, (void)user;
+    return 0.25f;
+}
+
+START_TEST(the_trainer_takes_the_hosts_entropy_reward) {
+    toy task = wander();
+    run self = run_open(&task, config_of(BRIEF " entropy.saliency=false"));
+    assert_ok(e2c_entropy_set_estimator(e2c_trainer_entropy(self.trainer), pay_a_quarter, NULL));
+    run_iterations(self, 1);
+    ck_assert_double_eq_tol(trained(self, "entropy_reward"), 0.25, 1e-6);
+    run_close(self);
+
+    self = run_open(&task, config_of(BRIEF " method=mappo"));
+    ck_assert_ptr_null(e2c_trainer_entropy(self.trainer));
+    run_close(self);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_reported_failure_is_located_and_the_run_goes_on);
+    tcase_add_test(tests, after_a_reported_failure_a_test_starts_over);
+    tcase_add_test(tests, one_ranks_failure_reaches_both_and_both_go_on);
+    tcase_add_test(tests, the_trainer_takes_the_hosts_entropy_reward);
+}
