@@ -29,7 +29,7 @@ typedef enum e2c_status {
     E2C_ERROR_MEMORY = 3,      /* An allocation failed, or a thread could not start. */
     E2C_ERROR_IO = 4,          /* A file could not be read or written. */
     E2C_ERROR_FORMAT = 5,      /* A file is damaged, foreign or of a newer format. */
-    E2C_ERROR_ENVIRONMENT = 6, /* An environment wrote something invalid, such as a NaN. */
+    E2C_ERROR_ENVIRONMENT = 6, /* An environment wrote something invalid, or its host failed. */
     E2C_ERROR_CALLBACK = 7,    /* A callback or hook reported a failure. */
     E2C_ERROR_NUMERIC = 8      /* Training diverged. */
 } e2c_status;

@@ -22,7 +22,11 @@ E2C_API void e2c_config_destroy(e2c_config *config);
 E2C_API e2c_status e2c_config_set(e2c_config *config, const char *key, const char *value);
 E2C_API e2c_status e2c_config_set_number(e2c_config *config, const char *key, double value);
 
-/* The value in force. The text lasts until the config next changes. */
+/* The same from "key=value", as on a command line. The first `=` ends the key. */
+E2C_API e2c_status e2c_config_assign(e2c_config *config, const char *assignment);
+
+/* The value in force, which may be "auto" or "none" and is then no number. The text lasts until
+ * the config next changes. A null config gives the defaults. */
 E2C_API e2c_status e2c_config_get(const char **value, const e2c_config *config, const char *key);
 E2C_API e2c_status e2c_config_get_number(double *value, const e2c_config *config, const char *key);
 

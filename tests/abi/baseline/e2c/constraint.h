@@ -50,7 +50,8 @@ E2C_API e2c_status e2c_constraints_step(float *signals, e2c_constraints *constra
 /* Counts the instance's episode toward the next update. */
 E2C_API e2c_status e2c_constraints_end(e2c_constraints *constraints, uint32_t instance);
 
-/* Moves the multipliers by the episodes that ended since the last update; with none, they hold. */
+/* Moves the multipliers by the episodes that ended since the last update; with none, they hold.
+ * It aims under each limit from the first update: `multiplier.ease` is for a trainer alone. */
 E2C_API e2c_status e2c_constraints_update(e2c_constraints *constraints);
 
 /* The multiplier that an agent applies to a limit: the team's, or its own, by `method`. */

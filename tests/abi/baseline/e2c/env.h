@@ -1,7 +1,10 @@
 /* An environment: instances of a simulator, and the buffers through which they talk to a learner.
  *
  * The learner leaves a request in each instance's frame. Either the host serves the requests in
- * its own loop, or the library serves them through the callbacks of the spec. */
+ * its own loop, or the library serves them through the callbacks of the spec.
+ *
+ * A reset often comes in mid-episode: before and after a validation, after a failure, and where a
+ * trainer cuts long first episodes short to spread the instances over `max_steps`. */
 #ifndef E2C_ENV_H
 #define E2C_ENV_H
 
@@ -13,7 +16,7 @@ typedef struct e2c_env e2c_env;
 
 typedef enum e2c_request {
     E2C_REQUEST_NONE = 0,  /* Leave the instance and its frame as they are. */
-    E2C_REQUEST_RESET = 1, /* Start the episode of `seed`, even if one is under way. */
+    E2C_REQUEST_RESET = 1, /* Start the episode of `seed`. It may come at any step of another. */
     E2C_REQUEST_STEP = 2   /* Apply the actions. */
 } e2c_request;
 
@@ -95,7 +98,8 @@ typedef struct e2c_env_spec {
 } e2c_env_spec;
 
 /* Copies the spec and opens `envs` instances, or this rank's share of them. An `env.` key that
- * the task has not declared is an error. A null config means the defaults. */
+ * the task has not declared is an error. A null config means the defaults. Like every
+ * `_create`, it can fail on one rank alone: see e2c_ranks_agree. */
 E2C_API e2c_status e2c_env_create(e2c_env **env, const e2c_env_spec *spec,
                                   const e2c_config *config);
 E2C_API void e2c_env_destroy(e2c_env *env);
@@ -104,6 +108,13 @@ E2C_API void e2c_env_destroy(e2c_env *env);
 E2C_API const e2c_env_spec *e2c_env_describe(const e2c_env *env);
 E2C_API uint32_t e2c_env_instance_count(const e2c_env *env);
 E2C_API const e2c_frame *e2c_env_frame(const e2c_env *env, uint32_t instance);
+
+/* For a host that owns its loop and cannot serve a request; `frame` is null if the whole simulator
+ * failed. The next advance of a trainer or an evaluator then fails with E2C_ERROR_ENVIRONMENT and
+ * this message, on every rank, and the one after starts fresh episodes. Until then the frames need
+ * no more serving. Calls may overlap each other, and the first report wins. */
+E2C_API e2c_status e2c_env_report_failure(e2c_env *env, const e2c_frame *frame,
+                                          const char *message);
 
 /* For use without a trainer: runs one callback and checks what it wrote. Actions are by agent;
  * an illegal one is an error, and so is a step with no episode under way. */

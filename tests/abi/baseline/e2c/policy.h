@@ -28,7 +28,8 @@ E2C_API void e2c_policy_destroy(e2c_policy *policy);
 E2C_API e2c_status e2c_policy_save(const e2c_policy *policy, const char *path);
 
 /* Writes the policy as one C99 file that needs only libm. Its names start with `prefix`: a
- * letter and up to 24 more letters, digits or underscores. Null means "policy". */
+ * letter and up to 24 more letters, digits or underscores. Null means "policy". The file is its
+ * own header: define POLICY_DECLARATIONS_ONLY, with the prefix in capitals, and include it. */
 E2C_API e2c_status e2c_policy_export(const e2c_policy *policy, const char *path,
                                      const char *prefix);
 
@@ -41,7 +42,7 @@ E2C_API e2c_action_mode e2c_policy_action_mode(const e2c_policy *policy);
 E2C_API const char *e2c_policy_task(const e2c_policy *policy);
 
 /* Its limits and their verdict, as e2c_verdict_json gives them; null if untested. */
-E2C_API const char *e2c_policy_verdict(const e2c_policy *policy);
+E2C_API const char *e2c_policy_verdict_json(const e2c_policy *policy);
 
 /* Sets the keys that defined the policy's test (`env.` keys, limits, `episodes` and `seed`), so
  * that an evaluation repeats it. Keys that the user has set stay as they are. */

@@ -1,7 +1,8 @@
 /* Training, from the first step to the verdict.
  *
- * A run trains for `steps`, keeps the best policy that passes on validation episodes, and tests
- * that one policy on fresh seeds. One seed gives the same bits with any number of threads. */
+ * A run trains for `steps`, rounded up to whole iterations, and tests one policy on fresh seeds.
+ * Under limits, that is the late policy that did best on validation episodes; otherwise the last.
+ * One seed gives the same bits with any number of threads. */
 #ifndef E2C_TRAINER_H
 #define E2C_TRAINER_H
 
@@ -24,7 +25,8 @@ E2C_API e2c_status e2c_trainer_run(e2c_trainer *trainer);
 
 /* The same run, for a host that owns its loop. Each call takes in what the host wrote in the
  * frames and leaves new requests there. While `*running` is 1, serve them all and call again.
- * Training, validation and the test look alike to the host. */
+ * Training, validation and the test look alike to the host. 0 means done if there is a verdict,
+ * and paused if e2c_trainer_verdict is null. See also e2c_env_report_failure. */
 E2C_API e2c_status e2c_trainer_advance(int *running, e2c_trainer *trainer);
 
 typedef enum e2c_progress {
@@ -38,7 +40,8 @@ typedef enum e2c_progress {
 E2C_API e2c_status e2c_trainer_on_progress(
     e2c_trainer *trainer, e2c_progress (*progress)(e2c_trainer *trainer, void *user), void *user);
 
-/* The last iteration's measurements. */
+/* The last iteration's measurements. `return`, `episode_length` and `cost/NAME` are means over the
+ * episodes that ended in it, so they are NaN if none did, as is common with long episodes. */
 E2C_API const e2c_metrics *e2c_trainer_metrics(const e2c_trainer *trainer);
 
 /* The tested policy once there is a verdict; until then the latest, which training changes. */
@@ -50,7 +53,8 @@ E2C_API const e2c_verdict *e2c_trainer_verdict(const e2c_trainer *trainer);
 /* The limits that the run trains and tests against; null past the last. */
 E2C_API const e2c_limit *e2c_trainer_limit(const e2c_trainer *trainer, uint32_t index);
 
-/* Changes a limit between iterations. Policies validated under the old value are forgotten. */
+/* Changes a limit between iterations: before the first, in the progress callback or in a pause.
+ * Policies validated under the old value are forgotten. */
 E2C_API e2c_status e2c_trainer_set_limit(e2c_trainer *trainer, const char *name, double value);
 
 /* The entropy reward, to give it a callback; null if the method has none. */

@@ -41,8 +41,8 @@ E2C_API const e2c_metrics *e2c_verdict_metrics(const e2c_verdict *verdict);
 /* The verdict for people: a few lines that each end in a newline. */
 E2C_API const char *e2c_verdict_text(const e2c_verdict *verdict);
 
-/* The verdict for programs: a JSON object with `episodes`, `return`, `costs`, `actions`, `met`
- * and `constraints`. */
+/* The verdict for programs: a JSON object with `episodes`, `return`, `episode_length`, `costs`,
+ * `actions`, `met` and `constraints`. */
 E2C_API const char *e2c_verdict_json(const e2c_verdict *verdict);
 
 #endif
