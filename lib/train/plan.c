@@ -95,7 +95,7 @@ schedule plan_schedule(const plan *self, uint64_t iteration, double episode_leng
     return (schedule){
         .progress = progress,
         .rewards = {decay(keys->gamma, horizon, 1.5, 0.9, 0.99),
-                    decay(keys->gae, horizon, 5, 0.8, 0.97)},
+                    decay(keys->gae, horizon, 5, 0.8, 0.92)},
         .costs = {decay(keys->cost_gamma, horizon, 1.5, 0.9, 0.99),
                   decay(keys->cost_gae, horizon, 20, 0.2, 0.9)},
         .learning_rate = (float)(keys->learning_rate * (1 - progress)),
