@@ -113,11 +113,12 @@ static void critic_backward(tile *work, const learner *one, const float *outputs
     const plan *run = seen->plan;
     size_t agents = seen->judges->agents->agent_count, heads = run->head_count;
     size_t size = one->agent_count / one->rows * heads, done = 0;
-    float *slopes = work->output_gradients, loss = 0;
+    float *slopes = work->output_gradients, loss = 0, counted = 0;
     for (const span *at = work->spans; at < work->spans + work->span_count; at++) {
         const float *targets =
             pass->goals->targets + (at->slot * agents + one->first_agent) * heads + at->row * size;
         float live = at->live;
+        counted += live * (float)(at->count * size);
         for (size_t i = 0; i < at->count * size; i++, done++) {
             term error = value_loss(outputs[done], targets[i]);
             slopes[done] = live * pass->weight * error.slope;
@@ -129,7 +130,7 @@ static void critic_backward(tile *work, const learner *one, const float *outputs
         slopes[i] *= pass->goals->entropy_weight;
     if (pass->sums) {
         pass->sums[LOSS_VALUE] += loss;
-        pass->sums[LOSS_VALUES] += (double)done;
+        pass->sums[LOSS_VALUES] += counted;
     }
     net_backward(one->net, work->tapes[one->shape], slopes, pass->gradient, pass->accumulate);
 }

@@ -241,7 +241,7 @@ static void begin_episode(rollout *self, const lane *part, const e2c_frame *fram
 }
 
 /* Adds a step to its episode's account, and an episode that is over to the lane's. One that
- * is cut short counts nowhere. */
+ * was due to be cut counts nowhere, even if it ends first: that would favour short episodes. */
 static void account_step(rollout *self, tally *sums, const e2c_frame *frame, double reward) {
     const team *agents = &self->stage->env->team;
     double *account = episode_account(self, frame->index);
@@ -253,10 +253,10 @@ static void account_step(rollout *self, tally *sums, const e2c_frame *frame, dou
         account[EPISODE_COSTS + c] += cost;
         sums->spent[c] += cost;
     }
-    if (!env_episode_over(frame)) {
+    if (!env_episode_over(frame))
         *frame->truncated = (double)frame->step == account[EPISODE_CUT];
+    if (!env_episode_over(frame) || account[EPISODE_CUT] > 0)
         return;
-    }
     constraints_end(self->constraints, frame->index);
     sums->counts[COUNT_EPISODES] += 1;
     sums->counts[COUNT_LENGTH] += (double)frame->step;

@@ -5,17 +5,21 @@
 /* A policy this far clear fails its test less than once in 100 times. */
 #define SAFE_ENOUGH 2.5
 
-/* Validation and test both have sampling error, and the test adds its bound to its own mean. */
+/* Validation and test both have sampling error, and the test adds its bound to its own mean.
+ * A policy that would not pass ranks by how far it is over, whatever its spread. */
 static double limit_safety(const e2c_finding *found, double deviation, double validation_episodes,
                            double test_episodes) {
-    if (found->limit->value == 0 && found->met)
-        return SAFE_ENOUGH;
-    if (found->limit->value == 0)
-        return -(double)found->violations;
+    double value = found->limit->value;
+    if (value == 0)
+        return found->met ? SAFE_ENOUGH : -(double)found->violations;
     double allowance = (found->upper - found->mean) * sqrt(validation_episodes / test_episodes);
-    double room = found->limit->value - found->mean - allowance;
+    double room = value - found->mean - allowance;
+    if (room < 0)
+        return room / fabs(value);
+    if (found->limit->kind == E2C_LIMIT_CHANCE)
+        deviation = sqrt(value * (1 - value)); /* A few clean episodes show no spread at all. */
     double error = deviation * sqrt(1 / validation_episodes + 1 / test_episodes);
-    return room / fmax(error, 1e-6 * fabs(found->limit->value));
+    return room / fmax(error, 1e-6 * fabs(value));
 }
 
 void selection_consider(selection *self, const e2c_policy *candidate, const e2c_verdict *validation,

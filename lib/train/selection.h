@@ -6,7 +6,8 @@
 #include "policy/policy.h"
 
 typedef struct standing {
-    double safety; /* Standard errors by which its tightest limit should clear the test. */
+    double safety; /* Standard errors by which its tightest limit should clear the test;
+                      if it should not, minus its excess as a share of the limit. */
     double total_reward;
 } standing;
 

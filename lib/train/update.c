@@ -283,7 +283,7 @@ static void hold_entropy(update *self) {
     double entropy = self->losses[LOSS_CHOICE_ENTROPY] / fmax(self->losses[LOSS_ACTIONS], 1);
     if (self->hold.first_entropy == 0)
         self->hold.first_entropy = entropy;
-    if (self->hold.first_entropy == 0)
+    if (self->hold.first_entropy == 0 || self->losses[LOSS_ACTIONS] == 0)
         return;
     double shortfall =
         self->goals->experience->now->held_entropy - entropy / self->hold.first_entropy;

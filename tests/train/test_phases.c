@@ -13,6 +13,7 @@ enum { ROUNDS = 4, MOST_RESETS = 1024 };
 typedef struct contest {
     float returns[ROUNDS], costs[ROUNDS];
     int validations, limit_changes_after, winner;
+    const char *keys;
 } contest;
 
 static const contest contests[] = {
@@ -22,6 +23,11 @@ static const contest contests[] = {
     {.returns = {9, 1, 2, 9}, .costs = {6, 1, 1, 6}, .validations = 4, .winner = 2},
     /* If none is safe, the nearest wins. */
     {.returns = {9, 1, 5, 9}, .costs = {9, 6, 7, 8}, .validations = 4, .winner = 1},
+    /* A clean validation that is too small to confirm a rate still beats a dirty one. */
+    {.costs = {1, 0, 1, 1},
+     .validations = 4,
+     .winner = 1,
+     .keys = "limit=0.01 limit.risk.kind=chance"},
     /* Only the last policies compete. */
     {.returns = {9, 9, 2, 1}, .validations = 2, .winner = 2},
     {.returns = {9, 9, 2, 1}, .validations = 0, .winner = 3},
@@ -56,8 +62,8 @@ static e2c_progress close_the_round(e2c_trainer *trainer, void *user) {
 START_TEST(the_best_validated_policy_is_tested) {
     referee judge = {.script = &contests[_i]};
     toy task = {.play = show_the_round, .cost_count = 1, .extra = &judge};
-    run self =
-        run_open(&task, config_of(FOUR_ROUNDS "limit=5 validations=%d", judge.script->validations));
+    run self = run_open(&task, config_of(FOUR_ROUNDS "limit=5 validations=%d %s",
+                                         judge.script->validations, judge.script->keys ?: ""));
     assert_ok(e2c_trainer_on_progress(self.trainer, close_the_round, &judge));
     assert_ok(e2c_trainer_run(self.trainer));
     for (int round = 0; round < ROUNDS; round++)
