@@ -7,8 +7,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum { RECORDED_EPISODES = 8, RECORDED_STEPS = 256 };
 static const double RECORDING_SECONDS = 0.03, REPEAT_SECONDS = 0.3;
@@ -124,31 +122,6 @@ static bool repeat(recording *self, uint32_t instance, uint64_t until, neighbour
            matches(self, instance, cause) && follow(self, instance, until, other, cause);
 }
 
-/* A pointer in plain data would dangle in the process that resumes, though it works in this one.
- * Any 64-bit word that addresses resident memory above 4 GiB is taken for one. Being mapped is
- * not enough: sanitizers reserve terabytes, which pairs of small integers would hit. */
-static bool free_of_pointers(recording *self) {
-    const env_buffer *buffer = &self->host->env->buffers[BUFFER_INSTANCE];
-    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE), word;
-    double deadline = audit_clock() + RECORDING_SECONDS;
-    for (size_t at = 0; at + sizeof word <= buffer->size; at += sizeof word) {
-        memcpy(&word, buffer->rows + at, sizeof word);
-        if (word >> 32 == 0 || word >> 48 != 0)
-            continue;
-        unsigned char resident = 0;
-        if (mincore((void *)(uintptr_t)(word - word % page), 1, &resident) == 0 && resident & 1) {
-            audit_fault(self->host,
-                        "the flags include E2C_ENV_PLAIN_DATA, but `instance` holds a pointer at "
-                        "byte %zu; drop the flag, or give `save` and `load`",
-                        at);
-            return false;
-        }
-        if (audit_clock() > deadline)
-            break;
-    }
-    return true;
-}
-
 /* Runs `save` or `load` on instance 0. */
 static bool transfer(recording *self, bool saving) {
     const e2c_env *env = self->host->env;
@@ -169,7 +142,7 @@ static bool resume(recording *self) {
                                 "outside `instance`"
                               : "`save` and `load` lose some state";
     if (!repeat(self, 0, self->steps / 2, NEIGHBOUR_RESTS, "a seed does not repeat") ||
-        !(plain ? free_of_pointers(self) : transfer(self, true)))
+        !(plain || transfer(self, true)))
         return false;
     e2c_frame frame = env->frames[0];
     int first = plain ? BUFFER_INSTANCE : BUFFER_INSTANCE + 1;

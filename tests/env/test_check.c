@@ -181,13 +181,13 @@ START_TEST(state_outside_the_instance_is_found) {
 }
 END_TEST
 
-START_TEST(a_pointer_in_plain_data_is_found) {
+START_TEST(state_behind_a_pointer_in_plain_data_is_found) {
     toy_use_heap(&spec);
     spec.save = NULL;
     spec.load = NULL;
     spec.save_size = 0;
     spec.flags |= E2C_ENV_PLAIN_DATA;
-    assert_fault("", "E2C_ENV_PLAIN_DATA", "pointer at byte 0");
+    assert_fault("", "E2C_ENV_PLAIN_DATA", "outside `instance`");
 }
 END_TEST
 
@@ -255,7 +255,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_forgotten_instance_size_is_found);
     tcase_add_loop_test(tests, what_would_stop_training_is_a_fault, 0, 5);
     tcase_add_loop_test(tests, state_outside_the_instance_is_found, 0, 4);
-    tcase_add_test(tests, a_pointer_in_plain_data_is_found);
+    tcase_add_test(tests, state_behind_a_pointer_in_plain_data_is_found);
     tcase_add_test(tests, a_lossy_load_is_found);
     tcase_add_test(tests, a_save_past_its_size_is_found);
     tcase_add_test(tests, a_slow_environment_is_asked_for_few_steps);
