@@ -1,6 +1,7 @@
 #include "particles.h"
 
 #include <e2c/random.h>
+#include <float.h>
 #include <math.h>
 
 enum { EPISODE_STEPS = 25 };
@@ -48,7 +49,8 @@ static void integrate(vector *position, vector *velocity, vector force, float to
     position->y += velocity->y * TIME_STEP;
     vector next = {velocity->x * KEPT_VELOCITY + force.x * TIME_STEP,
                    velocity->y * KEPT_VELOCITY + force.y * TIME_STEP};
-    float squared = next.x * next.x + next.y * next.y;
+    /* The compiler may divide before it compares. FLT_MIN keeps that from trapping at rest. */
+    float squared = next.x * next.x + next.y * next.y + FLT_MIN;
     float scale = top_speed > 0 && squared > top_speed * top_speed ? top_speed / sqrtf(squared) : 1;
     *velocity = (vector){next.x * scale, next.y * scale};
 }

@@ -2,6 +2,7 @@
 #include "tasks.h"
 
 #include <e2c/random.h>
+#include <float.h>
 #include <math.h>
 #include <stdbool.h>
 
@@ -187,7 +188,8 @@ static void move(const e2c_frame *frame, uint32_t agents) {
     field *world = frame->instance;
     for (size_t rover = 0; rover < agents; rover++) {
         float dx = frame->controls[2 * rover], dy = frame->controls[2 * rover + 1];
-        float scale = least(1 / sqrtf(dx * dx + dy * dy), 1);
+        /* FLT_MIN changes no result, and spares a host that traps on division by zero. */
+        float scale = least(1 / sqrtf(dx * dx + dy * dy + FLT_MIN), 1);
         world->squads[rover / LANES].x[rover % LANES] += dx * scale;
         world->squads[rover / LANES].y[rover % LANES] += dy * scale;
         observe_move(frame, rover, dx * scale, dy * scale);
