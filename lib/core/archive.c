@@ -1,7 +1,11 @@
 #include "core/archive_state.h"
 
 #include "core/error.h"
+#include "core/number.h"
 
+#include <errno.h>
+#include <fenv.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -120,17 +124,66 @@ static e2c_status check_description(const json_t *description, const tensor *wan
                 types[wanted->type].name, expected.text, type ? type : "no type", found.text);
 }
 
+bool archive_locate(extent *place, const archive *self, const json_t *description) {
+    const json_t *offsets = json_object_get(description, "data_offsets");
+    *place = (extent){size_at(offsets, 0), size_at(offsets, 1)};
+    return place->start <= place->end && place->end <= self->data_size;
+}
+
+void archive_check_values(archive *self, const archive_range *ranges) {
+    self->ranges = ranges;
+}
+
+static double value_at(const unsigned char *bytes, tensor_type type, size_t index) {
+    union {
+        uint64_t whole;
+        float single;
+        double real;
+    } value = {0};
+    memcpy(&value, bytes + index * types[type].size, types[type].size);
+    return type == TENSOR_F32   ? value.single
+           : type == TENSOR_F64 ? value.real
+                                : (double)value.whole;
+}
+
+/* The first range from `next` on that is about this tensor; the list's end if none is. */
+static const archive_range *find_range(const archive_range *next, const char *name) {
+    while (next->part && !strstr(name, next->part))
+        next++;
+    return next;
+}
+
+static e2c_status check_values(const archive *self, const tensor *wanted,
+                               const unsigned char *bytes) {
+    const archive_range *first = find_range(self->ranges, wanted->name);
+    if (!first->part && wanted->type != TENSOR_F32 && wanted->type != TENSOR_F64)
+        return E2C_OK;
+    for (size_t i = 0; i < wanted->size / types[wanted->type].size; i++) {
+        const archive_range *range = first;
+        while (range->part && range->column != ARCHIVE_ALL &&
+               (size_t)range->column != (wanted->columns ? i % wanted->columns : i))
+            range = find_range(range + 1, wanted->name);
+        double value = value_at(bytes, wanted->type, i);
+        bool within = range->part ? value >= range->low && value <= range->high : isfinite(value);
+        if (!within && !(range->or_nan && isnan(value)))
+            return FAIL(E2C_ERROR_FORMAT, "value %zu of the tensor `%s` is out of range: %s", i,
+                        wanted->name, NUMBER_TEXT(value));
+    }
+    return E2C_OK;
+}
+
 static e2c_status fetch(const archive *self, const tensor *wanted) {
     const json_t *description = json_object_get(self->header, wanted->name);
     if (!description)
         return FAIL(E2C_ERROR_FORMAT, "the tensor `%s` is missing", wanted->name);
     TRY(check_description(description, wanted));
-    const json_t *offsets = json_object_get(description, "data_offsets");
-    size_t start = size_at(offsets, 0), end = size_at(offsets, 1);
-    if (start > end || end > self->data_size || end - start != wanted->size)
+    extent place;
+    if (!archive_locate(&place, self, description) || place.end - place.start != wanted->size)
         return FAIL(E2C_ERROR_FORMAT, "the tensor `%s` has wrong offsets", wanted->name);
-    if (self->mode == ARCHIVE_READ && wanted->size > 0)
-        memcpy(wanted->data, self->data + start, wanted->size);
+    if (self->mode == ARCHIVE_VERIFY)
+        return self->ranges ? check_values(self, wanted, self->data + place.start) : E2C_OK;
+    if (wanted->size > 0)
+        memcpy(wanted->data, self->data + place.start, wanted->size);
     return E2C_OK;
 }
 
@@ -168,4 +221,55 @@ void archive_set_text(archive *self, const char *key, const char *text) {
 
 const char *archive_text(const archive *self, const char *key) {
     return json_string_value(json_object_get(json_object_get(self->header, ARCHIVE_METADATA), key));
+}
+
+/* Jansson's numbers go through printf and strtod, which on x86-64 follow the x87 rounding mode that
+ * core/fpmode.h leaves alone. */
+static void round_to_nearest(fenv_t *host) {
+    fegetenv(host);
+    fesetround(FE_TONEAREST);
+}
+
+static size_t dump(char *text, size_t room, const json_t *value) {
+    fenv_t host;
+    round_to_nearest(&host);
+    size_t length = json_dumpb(value, text, room, JSON_COMPACT);
+    fesetenv(&host);
+    return length;
+}
+
+/* Not json_dumps, which drops a key without a word if its buffer cannot grow. */
+char *archive_print(size_t *length, archive *self, const json_t *value, size_t margin) {
+    *length = dump(NULL, 0, value);
+    char *text = *length ? arena_array(&self->memory, margin + *length + 8, 1) : NULL;
+    if (text && dump(text + margin, *length, value) == *length)
+        return text;
+    archive_out_of_memory(self);
+    return NULL;
+}
+
+void archive_set_json(archive *self, const char *key, json_t *value) {
+    size_t length;
+    archive_set_text(self, key, archive_print(&length, self, value, 0));
+    json_decref(value);
+}
+
+e2c_status archive_parse(json_t **object, const char *text, size_t size, const char *name) {
+    json_error_t error;
+    fenv_t host;
+    round_to_nearest(&host);
+    errno = 0;
+    *object = json_loadb(text, size, JSON_REJECT_DUPLICATES, &error);
+    fesetenv(&host);
+    if (json_is_object(*object))
+        return E2C_OK;
+    if (*object) {
+        json_decref(*object);
+        *object = NULL;
+        return FAIL(E2C_ERROR_FORMAT, "%s is not a JSON object", name);
+    }
+    /* Jansson reports most failures to allocate with no text, or as errors of syntax. */
+    if (!error.text[0] || errno == ENOMEM)
+        return FAIL(E2C_ERROR_MEMORY, "out of memory, reading %s", name);
+    return FAIL(E2C_ERROR_FORMAT, "%s is not valid JSON, at byte %d", name, error.position);
 }

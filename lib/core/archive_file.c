@@ -11,6 +11,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -67,17 +68,16 @@ static e2c_status place_tensors(archive *self) {
 
 /* All that comes before the tensors, with a blank checksum. */
 static e2c_status print_front(char **front, size_t *size, archive *self) {
-    size_t length = json_dumpb(self->header, NULL, 0, JSON_COMPACT);
+    size_t length;
+    *front = archive_print(&length, self, self->header, LENGTH_SIZE);
+    if (!*front)
+        return self->memory.status;
     uint64_t padded = length + -length % WIDEST_ELEMENT;
     if (padded > LARGEST_HEADER)
         return FAIL(E2C_ERROR_ARGUMENT, "the header is too large for a safetensors file");
     *size = LENGTH_SIZE + padded;
-    if (!ALLOCATE(&self->memory, *front, *size))
-        return self->memory.status;
-    memset(*front, ' ', *size);
     memcpy(*front, &padded, LENGTH_SIZE);
-    if (!length || json_dumpb(self->header, *front + LENGTH_SIZE, length, JSON_COMPACT) != length)
-        return archive_out_of_memory(self);
+    memset(*front + LENGTH_SIZE + length, ' ', padded - length);
     return E2C_OK;
 }
 
@@ -87,7 +87,7 @@ e2c_status archive_save(archive *self, const char *path) {
         return FAIL(E2C_ERROR_STATE, "an archive that was loaded cannot be saved");
     TRY(place_tensors(self));
     char *front;
-    size_t size;
+    size_t size = 0;
     TRY(print_front(&front, &size, self));
     uint32_t sum = checksum_add(0, front, size);
     for (const staged *each = self->first; each; each = each->next)
@@ -140,16 +140,29 @@ static e2c_status check_file(uint64_t *header_size, int file, uint64_t size, con
     return E2C_OK;
 }
 
-static e2c_status parse_header(archive *self, const char *text, size_t size) {
-    json_error_t error;
-    self->header = json_loadb(text, size, JSON_REJECT_DUPLICATES, &error);
-    if (self->header)
-        return E2C_OK;
-    /* Jansson leaves the text empty for most failures to allocate. */
-    if (!error.text[0] || json_error_code(&error) == json_error_out_of_memory)
-        return archive_out_of_memory(self);
-    return FAIL(E2C_ERROR_FORMAT, "%s is damaged: its header is not valid JSON, at byte %d",
-                self->path, error.position);
+static int compare_starts(const void *left, const void *right) {
+    size_t first = ((const extent *)left)->start, second = ((const extent *)right)->start;
+    return (first > second) - (first < second);
+}
+
+/* Tensors that shared their bytes would let a small file claim any amount of memory. One with
+ * wrong offsets is refused, by name, when it is asked for. */
+static e2c_status check_overlap(archive *self) {
+    extent *places;
+    if (!ALLOCATE(&self->memory, places, json_object_size(self->header)))
+        return self->memory.status;
+    size_t count = 0;
+    const char *name;
+    json_t *description;
+    json_object_foreach(self->header, name, description) {
+        extent *place = &places[count];
+        count += archive_locate(place, self, description) && place->start < place->end;
+    }
+    qsort(places, count, sizeof *places, compare_starts);
+    for (size_t i = 1; i < count; i++)
+        if (places[i].start < places[i - 1].end)
+            return FAIL(E2C_ERROR_FORMAT, "its tensors overlap");
+    return E2C_OK;
 }
 
 static e2c_status read_checked(archive *self, int file, uint64_t size, const char *path) {
@@ -165,7 +178,13 @@ static e2c_status read_checked(archive *self, int file, uint64_t size, const cha
         return file_failure("read", path);
     self->data = bytes + LENGTH_SIZE + header_size;
     self->data_size = size - LENGTH_SIZE - header_size;
-    return parse_header(self, (const char *)bytes + LENGTH_SIZE, header_size);
+    e2c_status status =
+        archive_parse(&self->header, (const char *)bytes + LENGTH_SIZE, header_size, "its header");
+    if (status == E2C_OK)
+        status = check_overlap(self);
+    if (status == E2C_OK)
+        return E2C_OK;
+    return FAIL_AT(status, "%s%s", path, status == E2C_ERROR_FORMAT ? " is damaged" : "");
 }
 
 e2c_status archive_load(archive **loaded, const arena *like, const char *path) {

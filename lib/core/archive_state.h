@@ -4,8 +4,6 @@
 
 #include "core/archive.h"
 
-#include <jansson.h>
-
 #define ARCHIVE_FORMAT "1"
 #define ARCHIVE_METADATA "__metadata__"
 #define ARCHIVE_FORMAT_KEY "e2c_format"
@@ -30,7 +28,20 @@ struct archive {
     const char *path; /* After loading. */
     unsigned char *data;
     size_t data_size;
+    const archive_range *ranges; /* Null unless values are checked. */
 };
+
+/* Bytes of the file's data. */
+typedef struct extent {
+    size_t start, end;
+} extent;
+
+/* Where a description puts its tensor. False if that is not within the file. */
+bool archive_locate(extent *place, const archive *self, const json_t *description);
+
+/* Prints `value` compactly into the archive's memory, after `margin` bytes and before at least 8
+ * zero bytes. Gives the start of the margin, or null on failure. */
+char *archive_print(size_t *length, archive *self, const json_t *value, size_t margin);
 
 /* Records that Jansson ran out of memory, unless an earlier failure stands. Gives the status. */
 e2c_status archive_out_of_memory(archive *self);

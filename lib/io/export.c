@@ -285,9 +285,10 @@ static e2c_status write_file(exporter *self, const char *path, const char *prefi
     TRY(policy_check_finite(self->policy, E2C_ERROR_NUMERIC));
     ALLOCATE(&self->memory, self->tensor, largest_tensor(self->policy));
     TRY(self->memory.status);
-    json_t *verdict = json_loads(self->policy->verdict, 0, NULL);
-    if (self->policy->verdict && !verdict)
-        return FAIL(E2C_ERROR_MEMORY, "out of memory, reading the verdict");
+    const char *text = self->policy->verdict;
+    json_t *verdict = NULL;
+    if (text)
+        TRY(archive_parse(&verdict, text, strlen(text), "the verdict"));
 
     file_begin(&self->out, path);
     write_summary(self, verdict);

@@ -32,6 +32,8 @@ e2c_status critics_init(critics *self, arena *memory, const kernels *math, const
                         const settings *keys, uint32_t head_count, uint32_t context_size) {
     net_layers layers;
     TRY(net_layers_parse(&layers, keys->critic_layers, "critic.layers"));
+    if (times(agents->agent_count, head_count) > INT32_MAX)
+        return FAIL(E2C_ERROR_ARGUMENT, "agents × limits may be at most %d", INT32_MAX);
     self->agents = agents;
     self->joint = keys->critic_input == CRITIC_JOINT;
     self->count = self->joint ? 1 : agents->group_count;
@@ -47,12 +49,15 @@ e2c_status critics_init(critics *self, arena *memory, const kernels *math, const
         *one = describe(self, i);
         one->net = net_create(memory, math, &layers, one->input_size,
                               one->agent_count / one->rows * head_count, 0);
-        TRY(memory->status);
-        /* Values start at exactly 0, which means the same in any units. */
-        net_initialise(one->net,
-                       random_branch(random_branch((uint64_t)keys->seed, SEED_CRITICS), i), 0);
     }
-    return E2C_OK;
+    return memory->status;
+}
+
+/* Values start at exactly 0, which means the same in any units. */
+void critics_initialise(critics *self, const settings *keys) {
+    uint64_t seed = random_branch((uint64_t)keys->seed, SEED_CRITICS);
+    for (uint32_t i = 0; i < self->count; i++)
+        net_initialise(self->at[i].net, random_branch(seed, i), 0);
 }
 
 static void compose_joint(const critics *self, float *row, const float *view, const uint8_t *active,

@@ -33,6 +33,9 @@ typedef struct critics {
 e2c_status critics_init(critics *self, arena *memory, const kernels *math, const team *agents,
                         const settings *keys, uint32_t head_count, uint32_t context_size);
 
+/* Draws the first weights, whose memory critics_init leaves untouched. */
+void critics_initialise(critics *self, const settings *keys);
+
 /* Writes each critic's rows for one instance to `inputs[critic]`, at `slot`. `view` holds the
  * normalised observations by agent, and `context` is raw. */
 void critics_compose(const critics *self, float *const *inputs, size_t slot, const float *view,

@@ -2,26 +2,23 @@
  * docs/formats.md gives the format. */
 #include "policy/policy.h"
 
-#include "core/archive_state.h"
 #include "core/error.h"
 #include "core/fpmode.h"
 #include "policy/team_json.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 e2c_status policy_write(archive *file, const e2c_policy *self) {
     json_t *description =
-        json_pack("{s:o, s:s, s:b, s:s, s:s*, s:O*}", "team", team_to_json(&self->team), "layers",
+        json_pack("{s:o, s:s, s:b, s:s}", "team", team_to_json(&self->team), "layers",
                   policy_layers_text(self).text, "shared", self->shared, "actions",
-                  self->mode == E2C_ACTIONS_GREEDY ? "greedy" : "sampled", "task", self->task,
-                  "settings", self->settings);
-    char *text = json_dumps(description, JSON_COMPACT);
-    json_decref(description);
-    if (!text)
-        return FAIL(E2C_ERROR_MEMORY, "out of memory, describing the policy");
-    archive_set_text(file, "policy", text);
-    free(text);
+                  self->mode == E2C_ACTIONS_GREEDY ? "greedy" : "sampled");
+    if ((self->task && json_object_set_new(description, "task", json_string(self->task))) ||
+        (self->settings && json_object_set(description, "settings", self->settings))) {
+        json_decref(description);
+        description = NULL;
+    }
+    archive_set_json(file, "policy", description);
     if (self->verdict)
         archive_set_text(file, "verdict", self->verdict);
     policy_exchange(file, (e2c_policy *)self, ""); /* Writing only reads it. */
@@ -50,16 +47,6 @@ typedef struct loader {
     json_t *description;
 } loader;
 
-static e2c_status parse_object(json_t **object, const char *text, const char *key) {
-    json_error_t error;
-    *object = json_loads(text, JSON_REJECT_DUPLICATES, &error);
-    if (!*object && json_error_code(&error) == json_error_out_of_memory)
-        return FAIL(E2C_ERROR_MEMORY, "out of memory, reading the metadata");
-    if (!json_is_object(*object))
-        return FAIL(E2C_ERROR_FORMAT, "the metadata \"%s\" is not a JSON object", key);
-    return E2C_OK;
-}
-
 static e2c_status read_origin(e2c_policy *self, const char *task, json_t *keys,
                               const char *verdict) {
     if (task)
@@ -74,9 +61,8 @@ static e2c_status read_origin(e2c_policy *self, const char *task, json_t *keys,
     }
     if (verdict) {
         json_t *parsed;
-        e2c_status status = parse_object(&parsed, verdict, "verdict");
+        TRY(archive_parse(&parsed, verdict, strlen(verdict), "the metadata \"verdict\""));
         json_decref(parsed);
-        TRY(status);
     }
     return policy_record(self, task, keys, verdict);
 }
@@ -85,7 +71,7 @@ static e2c_status read_description(e2c_policy **policy, loader *self, const e2c_
     const char *text = archive_text(self->file, "policy");
     if (!text)
         return FAIL(E2C_ERROR_FORMAT, "the file holds no policy");
-    TRY(parse_object(&self->description, text, "policy"));
+    TRY(archive_parse(&self->description, text, strlen(text), "the metadata \"policy\""));
 
     json_t *members, *keys = NULL;
     const char *layers, *mode, *task = NULL;
@@ -94,7 +80,9 @@ static e2c_status read_description(e2c_policy **policy, loader *self, const e2c_
     if (json_unpack_ex(self->description, &error, 0, "{s:o, s:s, s:b, s:s, s?s, s?o}", "team",
                        &members, "layers", &layers, "shared", &shared, "actions", &mode, "task",
                        &task, "settings", &keys))
-        return FAIL(E2C_ERROR_FORMAT, "the policy's description is damaged: %s", error.text);
+        return json_error_code(&error) == json_error_out_of_memory
+                   ? FAIL(E2C_ERROR_MEMORY, "out of memory, reading the policy's description")
+                   : FAIL(E2C_ERROR_FORMAT, "the policy's description is damaged: %s", error.text);
     bool greedy = strcmp(mode, "greedy") == 0;
     if (!greedy && strcmp(mode, "sampled") != 0)
         return FAIL(E2C_ERROR_FORMAT, "the actions are neither \"sampled\" nor \"greedy\"");
@@ -108,18 +96,15 @@ static e2c_status read_description(e2c_policy **policy, loader *self, const e2c_
     return read_origin(*policy, task, keys, archive_text(self->file, "verdict"));
 }
 
-/* Gives its number of values. */
-static uint64_t verify_matrix(archive *file, uint32_t index, uint32_t layer, const char *name,
-                              size_t rows, size_t columns) {
+static void verify_matrix(archive *file, uint32_t index, uint32_t layer, const char *name,
+                          size_t rows, size_t columns) {
     archive_tensor(file, TENSOR_F32, NULL, rows, columns, "actors.%u.layers.%u.%s", index, layer,
                    name);
-    return (uint64_t)rows * columns;
 }
 
 /* A few bytes of description can claim gigabytes. Once the file is known to hold every matrix
  * that it claims, in bytes of its own, the policy's memory is in proportion to the file's size. */
 static e2c_status verify_matrices(archive *file, const e2c_policy *self) {
-    uint64_t values = 0;
     uint32_t count = self->shared ? self->team.group_count : self->team.agent_count;
     for (uint32_t a = 0; a < count && archive_status(file) == E2C_OK; a++) {
         const team_group *group = &self->team.groups[self->shared ? a : self->team.agents[a].group];
@@ -127,20 +112,16 @@ static e2c_status verify_matrices(archive *file, const e2c_policy *self) {
         for (uint32_t layer = 0; layer < self->layers.count; layer++) {
             size_t width = self->layers.at[layer].width;
             if (self->layers.at[layer].kind == LAYER_GRU) {
-                values += verify_matrix(file, a, layer, "weight_ih", 3 * width, inputs);
-                values += verify_matrix(file, a, layer, "weight_hh", 3 * width, width);
+                verify_matrix(file, a, layer, "weight_ih", 3 * width, inputs);
+                verify_matrix(file, a, layer, "weight_hh", 3 * width, width);
             } else {
-                values += verify_matrix(file, a, layer, "weight", width, inputs);
+                verify_matrix(file, a, layer, "weight", width, inputs);
             }
             inputs = width;
         }
-        values += verify_matrix(file, a, self->layers.count, "weight", policy_output_count(group),
-                                inputs);
+        verify_matrix(file, a, self->layers.count, "weight", policy_output_count(group), inputs);
     }
-    TRY(archive_status(file));
-    if (values > file->data_size / sizeof(float))
-        return FAIL(E2C_ERROR_FORMAT, "%s is damaged: its tensors overlap", file->path);
-    return E2C_OK;
+    return archive_status(file);
 }
 
 static e2c_status load(e2c_policy **policy, loader *self, const char *path,

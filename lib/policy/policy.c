@@ -49,25 +49,26 @@ static void refresh(const actor *self) {
         net_refresh(self->net, part);
 }
 
-static e2c_status create(e2c_policy **created, const e2c_team *description,
-                         const e2c_config *config) {
+e2c_status policy_create_blank(e2c_policy **created, const e2c_team *description,
+                               const e2c_config *config) {
     TRY(policy_start(created, description, config));
     e2c_policy *self = *created;
     settings keys = config_settings(config);
     self->shared = keys.actor_shared;
     self->mode = keys.actions == E2C_ACTIONS_GREEDY ? E2C_ACTIONS_GREEDY : E2C_ACTIONS_SAMPLED;
     TRY(net_layers_parse(&self->layers, keys.actor_layers, "actor.layers"));
-    TRY(policy_allocate(self));
+    return policy_allocate(self);
+}
 
-    uint64_t seed = random_branch((uint64_t)keys.seed, SEED_ACTORS);
+void policy_initialise(e2c_policy *self, const settings *keys) {
+    uint64_t seed = random_branch((uint64_t)keys->seed, SEED_ACTORS);
     for (uint32_t a = 0; a < self->actor_count; a++) {
         const actor *each = &self->actors[a];
         net_initialise(each->net, random_branch(seed, a), HEAD_GAIN);
         for (uint32_t c = 0; c < self->team.groups[each->group].actions.control_count; c++)
-            actor_log_std(each)[c] = (float)log(keys.actor_deviation);
+            actor_log_std(each)[c] = (float)log(keys->actor_deviation);
         refresh(each);
     }
-    return E2C_OK;
 }
 
 e2c_status e2c_policy_create(e2c_policy **policy, const e2c_team *team_description,
@@ -76,7 +77,10 @@ e2c_status e2c_policy_create(e2c_policy **policy, const e2c_team *team_descripti
     *policy = NULL;
     REQUIRE(team_description);
     fpmode host = fpmode_enter();
-    e2c_status status = create(policy, team_description, config);
+    settings keys = config_settings(config);
+    e2c_status status = policy_create_blank(policy, team_description, config);
+    if (status == E2C_OK)
+        policy_initialise(*policy, &keys);
     fpmode_restore(host);
     if (status != E2C_OK) {
         e2c_policy_destroy(*policy);
@@ -193,13 +197,14 @@ void policy_exchange(archive *file, e2c_policy *self, const char *prefix) {
 /* Not in the arena, which would grow each time that a record is replaced. */
 e2c_status policy_record(e2c_policy *self, const char *task, const json_t *keys,
                          const char *verdict) {
-    json_t *copy = keys ? json_deep_copy(keys) : NULL;
-    json_t *record = NULL;
-    if (copy || !keys)
-        record =
-            json_pack("{s:s*, s:o*, s:s*}", "task", task, "settings", copy, "verdict", verdict);
-    if (!record)
+    /* json_pack would take a text that it cannot allocate for an optional one left out. */
+    json_t *record = json_object();
+    if (!record || (task && json_object_set_new(record, "task", json_string(task))) ||
+        (keys && json_object_set_new(record, "settings", json_deep_copy(keys))) ||
+        (verdict && json_object_set_new(record, "verdict", json_string(verdict)))) {
+        json_decref(record);
         return FAIL(E2C_ERROR_MEMORY, "out of memory, recording the policy's origin");
+    }
     json_decref(self->record);
     self->record = record;
     self->task = json_string_value(json_object_get(record, "task"));

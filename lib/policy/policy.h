@@ -40,6 +40,12 @@ e2c_status policy_start(e2c_policy **started, const e2c_team *description,
                         const e2c_config *config);
 e2c_status policy_allocate(e2c_policy *self);
 
+/* e2c_policy_create in two steps, of which only the second touches the weights' memory. The first
+ * leaves `*created` to be destroyed whatever its status. */
+e2c_status policy_create_blank(e2c_policy **created, const e2c_team *description,
+                               const e2c_config *config);
+void policy_initialise(e2c_policy *self, const settings *keys);
+
 static inline uint32_t policy_output_count(const team_group *group) {
     return group->actions.logit_count + group->actions.control_count;
 }

@@ -75,11 +75,11 @@ static bool read_group(e2c_group *group, arena *memory, const json_t *object) {
 }
 
 static bool read_cost(e2c_cost *cost, json_t *object) {
-    int per_team = 0;
-    int failed = json_unpack(object, "{s:s, s:b}", "name", &cost->name, "per_team", &per_team);
+    const json_t *per_team = json_object_get(object, "per_team");
     cost->struct_size = sizeof *cost;
-    cost->scope = per_team ? E2C_COST_PER_TEAM : E2C_COST_PER_AGENT;
-    return !failed;
+    cost->name = json_string_value(json_object_get(object, "name"));
+    cost->scope = json_is_true(per_team) ? E2C_COST_PER_TEAM : E2C_COST_PER_AGENT;
+    return cost->name && json_is_boolean(per_team);
 }
 
 e2c_status team_from_json(e2c_team *description, arena *memory, json_t *object) {

@@ -2,8 +2,32 @@
 #include "core/error.h"
 #include "train/trainer.h"
 
-#include <stdlib.h>
+#include <float.h>
 #include <string.h>
+
+/* Far past any run, yet far from where counting on would wrap. */
+#define MOST_COUNT 1e18
+
+/* The checksum finds accidents, but anyone can give a false file a true one. These are the values
+ * that may be unknown, or on whose range the code relies. All others need only be finite. */
+static const archive_range ranges[] = {
+    {"run.totals", offsetof(running_totals, episode_length) / sizeof(double), true, 1, MOST_COUNT},
+    {"run.totals", ARCHIVE_ALL, true, -DBL_MAX, DBL_MAX},
+    {"constraints.controllers", ARCHIVE_ALL, true, -DBL_MAX, DBL_MAX},
+    {"_count", ARCHIVE_ALL, false, 0, DBL_MAX},
+    {"_variance", ARCHIVE_ALL, false, 0, DBL_MAX},
+    {".second.", ARCHIVE_ALL, false, 0, DBL_MAX},
+    {"adam.steps", ARCHIVE_ALL, false, 0, MOST_COUNT},
+    {"env.progress", 1, false, 0, MOST_COUNT},       /* The step. */
+    {"env.progress", 2, false, 0, E2C_REQUEST_NONE}, /* The request. */
+    {"env.active", ARCHIVE_ALL, false, 0, 1},
+    {"env.masks", ARCHIVE_ALL, false, 0, 1},
+    {"env.terminated", ARCHIVE_ALL, false, 0, 0}, /* An episode that ended has been reset. */
+    {"env.truncated", ARCHIVE_ALL, false, 0, 0},
+    {"verdict.test", 2, false, E2C_ACTIONS_SAMPLED, E2C_ACTIONS_GREEDY},
+    {"verdict.records", 1, false, 0, MOST_COUNT}, /* An episode's steps. */
+    {"verdict.records", ARCHIVE_ALL, false, -FLT_MAX *MOST_COUNT, FLT_MAX *MOST_COUNT},
+    {0}};
 
 static void exchange_metrics(archive *file, e2c_trainer *self) {
     archive_tensor(file, TENSOR_F64, &self->totals, sizeof self->totals / sizeof(double), 0,
@@ -32,19 +56,13 @@ static e2c_status exchange_run(archive *file, e2c_trainer *self, const position 
 #define RUN_LAYOUT "{s:s, s:o, s:I, s:I, s:I, s:I, s:I, s:b, s:b}"
 
 /* `lost` says that episodes were under way which the file does not hold. */
-static e2c_status describe_run(archive *file, const e2c_trainer *self, position at, bool lost) {
+static void describe_run(archive *file, const e2c_trainer *self, position at, bool lost) {
     json_t *run =
         json_pack(RUN_LAYOUT, "task", self->env->spec.name, "settings", json_incref(self->keys),
                   "phase", at.phase, "iteration", at.iteration, "restarts", at.restarts, "episodes",
                   at.episodes, "episodes_unbroken", at.episodes_unbroken, "episodes_under_way",
                   at.episodes_under_way, "episodes_lost", lost);
-    char *text = json_dumps(run, JSON_COMPACT);
-    json_decref(run);
-    if (!text)
-        return FAIL(E2C_ERROR_MEMORY, "out of memory, describing the run");
-    archive_set_text(file, "run", text);
-    free(text);
-    return E2C_OK;
+    archive_set_json(file, "run", run);
 }
 
 /* Other ranks' instances are out of reach, so a run on several holds none. */
@@ -57,7 +75,7 @@ static e2c_status write_run(archive *file, e2c_trainer *self) {
     bool had_episodes = at.phase == PHASE_ROLLOUT && (at.episodes_under_way || self->playing);
     at.episodes_under_way &=
         at.phase == PHASE_ROLLOUT && self->env->driver == self && can_hold_episodes(self);
-    TRY(describe_run(file, self, at, had_episodes && !at.episodes_under_way));
+    describe_run(file, self, at, had_episodes && !at.episodes_under_way);
     TRY(policy_write(file, self->policy));
     return exchange_run(file, self, &at);
 }
@@ -81,21 +99,29 @@ e2c_status e2c_trainer_save(e2c_trainer *trainer, const char *path) {
     return status;
 }
 
+static bool counts_fit(const position *at, uint64_t iterations) {
+    return at->phase <= PHASE_DONE && at->iteration <= iterations &&
+           at->iteration != (at->phase == PHASE_ROLLOUT ? iterations : 0) &&
+           (double)(at->restarts | at->episodes | at->episodes_unbroken) <= MOST_COUNT;
+}
+
 static e2c_status read_position(position *at, int *lost, json_t *run, const e2c_trainer *self) {
     const char *task;
     json_t *keys;
     int under_way;
-    if (json_unpack(run, RUN_LAYOUT, "task", &task, "settings", &keys, "phase", &at->phase,
-                    "iteration", &at->iteration, "restarts", &at->restarts, "episodes",
-                    &at->episodes, "episodes_unbroken", &at->episodes_unbroken,
-                    "episodes_under_way", &under_way, "episodes_lost", lost))
-        return FAIL(E2C_ERROR_FORMAT, "the description of the run is damaged");
+    json_error_t error;
+    if (json_unpack_ex(run, &error, 0, RUN_LAYOUT, "task", &task, "settings", &keys, "phase",
+                       &at->phase, "iteration", &at->iteration, "restarts", &at->restarts,
+                       "episodes", &at->episodes, "episodes_unbroken", &at->episodes_unbroken,
+                       "episodes_under_way", &under_way, "episodes_lost", lost))
+        return json_error_code(&error) == json_error_out_of_memory
+                   ? FAIL(E2C_ERROR_MEMORY, "out of memory, reading the description of the run")
+                   : FAIL(E2C_ERROR_FORMAT, "the description of the run is damaged");
     if (strcmp(task, self->env->spec.name) != 0)
         return FAIL(E2C_ERROR_ARGUMENT, "the task is \"%s\" but was \"%s\"", self->env->spec.name,
                     task);
     TRY(config_check_conflicts(self->keys, keys));
-    if (at->phase > PHASE_DONE || at->iteration > self->plan.iterations ||
-        (at->phase == PHASE_ROLLOUT && at->iteration == self->plan.iterations))
+    if (!counts_fit(at, self->plan.iterations))
         return FAIL(E2C_ERROR_FORMAT, "its counts do not fit this run");
     at->episodes_under_way = under_way && can_hold_episodes(self);
     *lost |= under_way && !at->episodes_under_way;
@@ -103,32 +129,39 @@ static e2c_status read_position(position *at, int *lost, json_t *run, const e2c_
 }
 
 /* Verifies the whole file before it changes anything. The environment comes first, because its
- * `load` callback is all that can fail after that. */
+ * `load` callback may still fail. After that, only a lack of memory or a false verdict can. */
 static e2c_status read_run(archive *file, e2c_trainer *self) {
     const char *text = archive_text(file, "run");
     if (!text)
         return FAIL(E2C_ERROR_FORMAT, "this is a policy, not a checkpoint: warm-start from it");
     position at;
     int lost;
-    json_t *run = json_loads(text, 0, NULL);
+    json_t *run;
+    TRY(archive_parse(&run, text, strlen(text), "the description of the run"));
     e2c_status status = read_position(&at, &lost, run, self);
     json_decref(run);
     TRY(status);
 
+    archive_check_values(file, ranges);
     policy_exchange(file, self->policy, "");
     TRY(exchange_run(file, self, &at));
     archive_start_reading(file);
     TRY(exchange_run(file, self, &at));
     policy_exchange(file, self->policy, "");
-    if (at.phase == PHASE_DONE)
-        TRY(verdict_judge(self->test.verdict));
+    if (at.phase == PHASE_DONE && verdict_judge(self->test.verdict) != E2C_OK)
+        return E2C_ERROR_FORMAT;
     self->at = at;
+    status = trainer_record(self);
+    if (status != E2C_OK) {
+        self->at = (position){0}; /* So that the host can try again. */
+        return status;
+    }
     self->env->driver = self;
     report_resumed(self);
     if (lost)
         notify(&self->memory.hooks, "the checkpoint does not hold the environment's state, so "
                                     "training resumes from fresh episodes");
-    return trainer_record(self);
+    return E2C_OK;
 }
 
 e2c_status e2c_trainer_resume(e2c_trainer *trainer, const char *path) {

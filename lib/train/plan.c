@@ -30,7 +30,7 @@ static uint32_t choose_rollout(const settings *keys, uint64_t instances, uint32_
     double batch =
         fmin(fmax(BATCH_FACTOR * sqrt((double)keys->steps), SMALLEST_BATCH), LARGEST_BATCH);
     uint32_t steps = (uint32_t)fmax(batch / (double)instances, SHORTEST_ROLLOUT);
-    if (episode && 2 * episode <= 3 * steps)
+    if (episode && 2 * (uint64_t)episode <= 3 * (uint64_t)steps)
         return (steps + episode / 2) / episode * episode;
     return steps;
 }

@@ -26,8 +26,8 @@ static e2c_status create_modules(e2c_trainer *self, const e2c_config *config) {
     if (self->plan.explores)
         TRY(entropy_create(&self->entropy, description, env->instance_count, env->spec.max_steps,
                            env->spec.flags & E2C_ENV_KEYS, config));
-    TRY(e2c_policy_create(&self->policy, description, config));
-    TRY(e2c_policy_create(&self->choice.best, description, config));
+    TRY(policy_create_blank(&self->policy, description, config));
+    TRY(policy_create_blank(&self->choice.best, description, config));
     return critics_init(&self->judges, &self->memory, self->policy->math, &env->team,
                         &self->plan.keys, self->plan.head_count, context_size(env, rules));
 }
@@ -56,6 +56,10 @@ static e2c_status assemble(e2c_trainer *self, const e2c_config *config) {
                    constraints_limits(self->constraints), self->plan.most_test_episodes));
     self->totals.episode_length = self->totals.validation_return = self->totals.summed_kl = NAN;
     TRY(report_init(self));
+    /* Last, so that a run that is too large is refused before its weights take time and memory. */
+    policy_initialise(self->policy, &self->plan.keys);
+    policy_copy(self->choice.best, self->policy);
+    critics_initialise(&self->judges, &self->plan.keys);
     return trainer_record(self);
 }
 
