@@ -1,5 +1,7 @@
 /* Whatever the file, loading fails with a message or gives a policy that acts within its bounds,
- * and it takes memory in proportion to the file. */
+ * and it takes memory in proportion to the file. Resuming from it fails with a message or gives a
+ * run that ends. */
+#include "host/sample_run.h"
 #include "policy/policy.h"
 #include "policy/restamp.h"
 
@@ -13,9 +15,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 enum { LENGTH_SIZE = sizeof(uint64_t), LARGEST_INPUT = 1 << 16 };
 
-static char path[] = "/tmp/e2c-fuzz-policy-XXXXXX";
-static uint8_t sample[4096];
-static size_t sample_size, allocated;
+static char path[] = "/tmp/e2c-fuzz-files-XXXXXX";
+static struct {
+    size_t size;
+    uint8_t bytes[LARGEST_INPUT];
+} samples[SAMPLE_KINDS + 1]; /* The checkpoints, then a policy. */
+static size_t allocated;
 static e2c_config *config;
 
 static void require(bool condition) {
@@ -38,7 +43,15 @@ static void remove_file(void) {
     remove(path);
 }
 
-static void make_sample(void) {
+static void keep_sample(int index) {
+    FILE *file = fopen(path, "r");
+    require(file);
+    samples[index].size = fread(samples[index].bytes, 1, LARGEST_INPUT, file);
+    require(feof(file));
+    fclose(file);
+}
+
+static void make_samples(void) {
     e2c_group group = {sizeof group, "a", 2, 2, 1, 1, (const uint32_t[]){2}, NULL, NULL};
     e2c_cost cost = {sizeof cost, "c", E2C_COST_PER_TEAM};
     e2c_policy *policy = NULL;
@@ -49,10 +62,11 @@ static void make_sample(void) {
         !policy_record(policy, "t", keys, "{\"met\":true}") && !e2c_policy_save(policy, path));
     json_decref(keys);
     e2c_policy_destroy(policy);
-    FILE *file = fopen(path, "r");
-    require(file);
-    sample_size = fread(sample, 1, sizeof sample, file);
-    fclose(file);
+    keep_sample(SAMPLE_KINDS);
+    for (int kind = 0; kind < SAMPLE_KINDS; kind++) {
+        require(!sample_save(kind, path));
+        keep_sample(kind);
+    }
 }
 
 int LLVMFuzzerInitialize(int *count, char ***arguments) {
@@ -62,22 +76,29 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
     require(descriptor >= 0 && !atexit(remove_file) && !e2c_config_create(&config) &&
             !e2c_config_set_hooks(config, &hooks));
     close(descriptor);
-    make_sample();
+    make_samples();
     return 0;
 }
 
-/* Starts from a sound file now and then, so that no corpus is needed. Half the time it takes a
- * change in size to lie in the header, and corrects the header's length. */
+/* Starts from a sound file now and then, so that no corpus is needed. Half the time it changes only
+ * the tensors. Otherwise it takes a change in size to lie in the header, and corrects its length.
+ */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
-    if ((size < LENGTH_SIZE || seed % 16 == 0) && sample_size <= room)
-        memcpy(data, sample, size = sample_size);
-    size_t mutated = LLVMFuzzerMutate(data, size, room);
-    if (mutated >= LENGTH_SIZE && seed / 16 % 2) {
-        uint64_t length;
-        memcpy(&length, data, LENGTH_SIZE);
-        length += mutated - size;
-        memcpy(data, &length, LENGTH_SIZE);
+    size_t kind = seed / 32 % (SAMPLE_KINDS + 1);
+    if ((size < LENGTH_SIZE || seed % 16 == 0) && samples[kind].size <= room)
+        memcpy(data, samples[kind].bytes, size = samples[kind].size);
+    if (size < LENGTH_SIZE)
+        return LLVMFuzzerMutate(data, size, room);
+    uint64_t length;
+    memcpy(&length, data, LENGTH_SIZE);
+    if (seed / 16 % 2 && length < size - LENGTH_SIZE) {
+        size_t rest = size - LENGTH_SIZE - length;
+        LLVMFuzzerMutate(data + size - rest, rest, rest);
+        return size;
     }
+    size_t mutated = LLVMFuzzerMutate(data, size, room);
+    length += mutated - size;
+    memcpy(data, &length, LENGTH_SIZE);
     return mutated;
 }
 
@@ -93,6 +114,18 @@ static void act(const e2c_policy *policy, e2c_action_mode mode) {
     for (uint32_t i = 0; i < space->control_count; i++)
         require(controls[i] >= space->low[i] && controls[i] <= space->high[i]);
     e2c_agent_destroy(agent);
+}
+
+static void resume(int kind) {
+    sample_run run;
+    require(!sample_open(&run, kind));
+    e2c_status status = e2c_trainer_resume(run.trainer, path);
+    if (status == E2C_OK)
+        require(sample_ends_soundly(&run));
+    else
+        require((status == E2C_ERROR_FORMAT || status == E2C_ERROR_ARGUMENT) &&
+                strstr(e2c_error_message(), path));
+    sample_close(&run);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -111,5 +144,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         act(policy, E2C_ACTIONS_GREEDY);
     }
     e2c_policy_destroy(policy);
+    resume(memmem(data, size, "entropy.counts", strlen("entropy.counts")) ? SAMPLE_COUNTS
+                                                                          : SAMPLE_KNN);
     return 0;
 }
