@@ -104,9 +104,10 @@ class Instance:
         self.rewards.append(sum(self.frame["rewards"]) / AGENTS)
         self.cost += sum(self.frame["costs"])
         self.terminated = bool(self.frame["terminated"][0])
-        # An episode that is only cut, to stagger the instances, is not complete.
-        self.complete = self.terminated or self.frame["truncated"][0] or self.steps == MAX_STEPS
-        self.truncated = not self.terminated and (self.complete or self.steps == self.cut)
+        over = self.terminated or self.frame["truncated"][0] or self.steps == MAX_STEPS
+        # An episode that is due to be cut, to stagger the instances, does not count as complete.
+        self.complete = over and not self.cut
+        self.truncated = not self.terminated and (over or self.steps == self.cut)
         return novelty
 
     @property
