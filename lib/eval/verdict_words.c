@@ -2,6 +2,7 @@
 
 #include "constraint/limits.h"
 #include "core/number.h"
+#include "math/statistics.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -57,12 +58,27 @@ static void put_measure(writer *out, const judgement *judged) {
             BRIEF(100 * finding->upper), NUMBER_TEXT(100 * tested->value));
 }
 
-static void put_finding(writer *out, const judgement *judged) {
+/* With no cost in any episode, the bound on the mean is 0 however short the test was. All that it
+ * shows is that episodes with a cost are rare. */
+static bool saw_no_cost(const judgement *judged) {
+    return judged->tested.kind == E2C_LIMIT_EXPECTED && judged->finding.violations == 0 &&
+           judged->finding.mean == 0;
+}
+
+static void put_rarity(writer *out, const judgement *judged, const verdict_facts *facts) {
+    double rate = clopper_pearson_upper(0, facts->episodes, bonferroni_risk(facts->limit_count));
+    put(out, "none seen, so in at most %s%% of episodes; limit %s", BRIEF(100 * rate),
+        NUMBER_TEXT(judged->tested.value));
+}
+
+static void put_finding(writer *out, const judgement *judged, const verdict_facts *facts) {
     const e2c_finding *finding = &judged->finding;
     put(out, "  %s: ", judged->tested.name);
     if (judged->forbids)
         put(out, "violated in %u episode%s, a rate of at most %s%%; limit 0", finding->violations,
             finding->violations == 1 ? "" : "s", BRIEF(100 * finding->upper));
+    else if (saw_no_cost(judged))
+        put_rarity(out, judged, facts);
     else
         put_measure(out, judged);
     if (finding->met)
@@ -88,7 +104,7 @@ void verdict_write_text(char *text, const verdict_facts *facts) {
     put_headline(&out, facts);
     put(&out, "  return: %s per episode\n", BRIEF(facts->mean_return));
     for (uint32_t i = 0; i < facts->limit_count; i++)
-        put_finding(&out, &facts->judgements[i]);
+        put_finding(&out, &facts->judgements[i], facts);
     for (uint32_t i = 0; i < facts->agents->cost_count; i++)
         if (!cost_is_shown(facts, i))
             put(&out, "  cost %s: %s per episode\n", facts->agents->costs[i].name,

@@ -232,6 +232,18 @@ START_TEST(ranks_and_files_give_the_verdict_of_one_process) {
 }
 END_TEST
 
+START_TEST(a_cost_that_was_never_seen_is_called_rare_and_not_zero) {
+    court *self = open_court(&crew, 20, "limit=8");
+    for (uint32_t episode = 0; episode < 20; episode++)
+        add_step(self, episode, 0, 0);
+    ck_assert(judge(self)->met);
+    ck_assert_ptr_nonnull(
+        strstr(e2c_verdict_text(self->verdict),
+               "bump: none seen, so in at most 13.91% of episodes; limit 8: met"));
+    arena_release(&self->memory);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, no_violation_in_300_episodes_bounds_the_rate_at_one_percent, 0,
                         sizeof clean_cases / sizeof *clean_cases);
@@ -239,6 +251,7 @@ void add_tests(TCase *tests) {
                         sizeof policies / sizeof *policies);
     tcase_add_test(tests, more_limits_widen_each_bound);
     tcase_add_test(tests, costs_that_cancel_can_meet_a_limit_of_zero);
+    tcase_add_test(tests, a_cost_that_was_never_seen_is_called_rare_and_not_zero);
     tcase_add_test(tests, records_give_episodes_and_metrics);
     tcase_add_test(tests, json_keeps_names_as_text_and_numbers_exact);
     tcase_add_test(tests, ranks_and_files_give_the_verdict_of_one_process);

@@ -12,7 +12,8 @@ enum { LIMITS_IN_VERDICT = 4 };
 static void put_finding(FILE *out, measure limit) {
     field measured =
         field_of("%.4g, and at most %.4g with 95%% confidence", limit.mean, limit.upper);
-    if (limit.limit == 0)
+    /* A test that saw no cost has a bound of 0, which says nothing. */
+    if (limit.limit == 0 || limit.upper == 0)
         measured = field_of("%.4g", limit.mean);
     bool close = !limit.met && limit.mean <= limit.limit && limit.limit != 0;
     fputs("<p>", out);
