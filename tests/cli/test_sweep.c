@@ -82,10 +82,22 @@ START_TEST(any_value_makes_a_safe_name_of_its_own) {
 }
 END_TEST
 
+START_TEST(editing_the_config_changes_no_run_of_a_sweep_under_way) {
+    pid_t child = start("echo gamma=0.5 > my.ini && touch hold &&"
+                        "exec e2c sweep $PUPPET seed=1..2 --config my.ini --jobs 1 --out s");
+    wait_for_file("held");
+    assert_shell("echo gamma=0.25 > my.ini && rm hold");
+    ck_assert_int_eq(finish(child), 0);
+    assert_shell("grep -x 'gamma = 0.5' s/seed-2/config.ini");
+    assert_run("cat my.ini | e2c sweep $PUPPET --config /dev/stdin --out piped", 2, "is a pipe");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_shell(tests);
     tcase_add_test(tests, a_sweep_runs_every_combination_as_train_would);
     tcase_add_test(tests, a_sweep_is_extended_but_not_contradicted);
+    tcase_add_test(tests, editing_the_config_changes_no_run_of_a_sweep_under_way);
     tcase_add_test(tests, the_status_tells_of_limits_and_failures);
     tcase_add_test(tests, shards_share_a_directory);
     tcase_add_loop_test(tests, a_stopped_sweep_saves_its_runs_and_goes_on, 0, 2);

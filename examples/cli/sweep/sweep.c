@@ -7,11 +7,18 @@
 #include "../signals.h"
 #include "child.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { MOST_JOBS = 4096, POLL_NANOSECONDS = 10 * 1000 * 1000 };
 
@@ -23,6 +30,7 @@ typedef struct job {
 typedef struct sweep {
     grid runs;
     const char *directory;
+    field config; /* The path of the copy of --config. */
     uint64_t most_jobs, shard, shard_count;
     size_t *waiting; /* [waiting_count] The runs of this shard that have no verdict yet. */
     size_t waiting_count, started;
@@ -44,7 +52,29 @@ static outcome read_flags(sweep *self, const arguments *given) {
     if (!rest || *rest || self->shard_count < 1 || self->shard > self->shard_count)
         return fail(BAD_INPUT, "--shard takes I/N, with I from 1 to N or from 0 to N-1, not %s",
                     shard);
+    const char *config = given->flags[FLAG_CONFIG];
+    struct stat status;
+    if (config && stat(config, &status) == 0 && S_ISFIFO(status.st_mode))
+        return fail(BAD_INPUT, "%s is a pipe, but a sweep reads --config more than once", config);
     return DONE;
+}
+
+/* Runs start hours apart, and the file may be edited meanwhile. So they read a copy in memory,
+ * through a descriptor that they inherit. */
+static outcome freeze_config(sweep *self, arguments *given) {
+    const char *name = given->flags[FLAG_CONFIG];
+    int original = open(name, O_RDONLY | O_CLOEXEC), copy = memfd_create("config", 0);
+    struct stat status;
+    outcome result = DONE;
+    if (original < 0 || copy < 0 || fstat(original, &status) != 0 ||
+        (status.st_size &&
+         sendfile(copy, original, NULL, (size_t)status.st_size) != status.st_size))
+        result = fail(FAILED, "cannot copy %s: %s", name, strerror(errno));
+    if (original >= 0)
+        close(original);
+    self->config = field_of("/proc/self/fd/%d", copy);
+    given->flags[FLAG_CONFIG] = self->config.text;
+    return result;
 }
 
 static path directory_of(const sweep *self, size_t run) {
@@ -178,9 +208,12 @@ static outcome conclude(const sweep *self) {
 
 static outcome run_sweep(const arguments *given) {
     sweep self = {.directory = given->flags[FLAG_OUT]};
+    arguments frozen = *given;
     outcome result = read_flags(&self, given);
     if (result == DONE)
-        result = grid_create(&self.runs, given);
+        result = grid_create(&self.runs, &frozen);
+    if (result == DONE && given->flags[FLAG_CONFIG])
+        result = freeze_config(&self, &frozen);
     if (result == DONE)
         result = grid_join(&self.runs, self.directory);
     if (result == DONE) {
