@@ -86,7 +86,9 @@ static outcome claim_directory(evaluation *self) {
         return DONE;
     if (self->given->flags[FLAG_REPLAY])
         return make_directory(self->out);
-    outcome result = refuse_training_directory(self->out);
+    outcome result = refuse_foreign_files(self->out);
+    if (result == DONE)
+        result = refuse_training_directory(self->out);
     if (result == DONE)
         result = make_directory(self->out);
     if (result == DONE)

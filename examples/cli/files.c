@@ -72,6 +72,21 @@ bool holds(const char *directory, const char *name) {
     return access(path_in(directory, name).text, F_OK) == 0;
 }
 
+outcome refuse_foreign_file(const char *directory, const char *name, const char *opening) {
+    path file = path_in(directory, name), start = {""};
+    FILE *in = fopen(file.text, "re");
+    if (!in)
+        return DONE;
+    start.text[fread(start.text, 1, strlen(opening), in)] = '\0';
+    fclose(in);
+    if (strncmp(start.text, opening, strlen(start.text)) == 0)
+        return DONE;
+    return fail(BAD_INPUT,
+                "%s was not written by e2c, which uses that name; move it, or choose another "
+                "directory",
+                file.text);
+}
+
 outcome make_directory(const char *name) {
     for (size_t end = 1; end <= strlen(name); end++) {
         if (name[end] != '/' && name[end] != '\0')

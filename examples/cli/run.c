@@ -1,5 +1,7 @@
 #include "run.h"
 
+#include "memory.h"
+#include "report/markup.h"
 #include "setup.h"
 
 #include <dirent.h>
@@ -19,6 +21,21 @@ bool holds_training(const char *directory) {
 
 static bool holds_run(const char *directory) {
     return holds_training(directory) || holds(directory, RESULT_FILE);
+}
+
+outcome refuse_foreign_files(const char *directory) {
+    static const char *const openings[][2] = {{CONFIG_FILE, "# Run\nmethod = "},
+                                              {METRICS_FILE, "steps,iteration,progress,"},
+                                              {RESULT_FILE, "{\n  \"task\": "},
+                                              {REPLAYS_FILE, "{\"typical\":"},
+                                              {REPORT_FILE, PAGE_OPENING}};
+    /* Beside a checkpoint they are the run's, even if someone has edited them. */
+    if (holds(directory, CHECKPOINT_FILE))
+        return DONE;
+    outcome result = DONE;
+    for (size_t i = 0; i < COUNT_OF(openings) && result == DONE; i++)
+        result = refuse_foreign_file(directory, openings[i][0], openings[i][1]);
+    return result;
 }
 
 /* "rover-" for `rover`, and "maze-" for `build/maze.so`. */
@@ -97,11 +114,12 @@ outcome run_find(run_place *place, int *lock, const char *task, const char *out,
     const char *directory = place->directory.text;
     if (holds(directory, SWEEP_FILE))
         return fail(BAD_INPUT, "%s holds a sweep; choose another --out", directory);
-    if (!holds_run(directory))
-        return DONE;
+    outcome result = refuse_foreign_files(directory);
+    if (result != DONE || !holds_run(directory))
+        return result;
     if (!resume)
         return refuse_to_overwrite(directory);
-    outcome result = lock_directory(lock, directory, false);
+    result = lock_directory(lock, directory, false);
     return result == DONE ? look_inside(place) : result;
 }
 
@@ -116,12 +134,12 @@ outcome run_claim(run_place *place, int *lock, const char *task) {
             return refuse_to_overwrite(directory);
         return result;
     }
-    remove_matching(directory, "*.json.*.tmp");
-    remove_matching(directory, REPORT_FILE ".*.tmp");
-    remove_matching(path_in(directory, ASSETS_DIRECTORY).text, "*.tmp");
+    remove_matching(directory, "*.json.[0-9]*.tmp");
+    remove_matching(directory, REPORT_FILE ".[0-9]*.tmp");
+    remove_matching(path_in(directory, ASSETS_DIRECTORY).text, "*.*.[0-9]*.tmp");
     if (!place->has_checkpoint) {
         remove_matching(directory, METRICS_FILE);
-        remove_matching(directory, "events.out.tfevents.*");
+        remove_matching(directory, EVENTS_FILE);
     }
     return DONE;
 }

@@ -11,6 +11,7 @@
 #define START_FILE "start.safetensors"
 #define POLICY_FILE "policy.safetensors"
 #define METRICS_FILE "metrics.csv"
+#define EVENTS_FILE "events.out.tfevents.e2c"
 #define RESULT_FILE "result.json"
 #define REPLAYS_FILE "replays.json"
 #define REPORT_FILE "report.html"
@@ -26,6 +27,9 @@ typedef struct run_place {
 
 /* Whether training has written in the directory. An evaluation's result alone does not count. */
 bool holds_training(const char *directory);
+
+/* Fails if a file of the user's has the name of one that a run writes. */
+outcome refuse_foreign_files(const char *directory);
 
 /* Decides where `train` works, and makes nothing new. `out` may be null. If there is a run to
  * resume, it takes the directory's lock; otherwise `*lock` stays -1. */

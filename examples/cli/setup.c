@@ -79,6 +79,11 @@ outcome task_open(e2c_env **env, const char *task, e2c_config *config) {
 }
 
 outcome policy_open(e2c_policy **policy, const char *name, const e2c_config *config) {
+    if (!holds(name, POLICY_FILE) && holds(name, CHECKPOINT_FILE))
+        return fail(BAD_INPUT,
+                    "%s has no " POLICY_FILE " yet; finish it with `train --resume`, or name %s "
+                    "for its latest, untested weights",
+                    name, path_in(name, CHECKPOINT_FILE).text);
     path file = is_directory(name) ? path_in(name, POLICY_FILE) : path_of("%s", name);
     return from_input(e2c_policy_load(policy, file.text, config));
 }

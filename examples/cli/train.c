@@ -204,6 +204,8 @@ static outcome write_results(training *self) {
     path policy = file_of(self, POLICY_FILE);
     say("Trained for %s steps in %.1f s.\n%s", short_number(metric(metrics, "", "steps")).text,
         metric(metrics, "", "seconds"), e2c_verdict_text(verdict));
+    if (metric(metrics, "", "episodes") == 0)
+        note("e2c: no episode ended during training; raise `steps`, or lower `envs`");
     outcome result = from_work(e2c_policy_save(e2c_trainer_policy(self->trainer), policy.text));
     if (result == DONE)
         result =

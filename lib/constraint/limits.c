@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/number.h"
+#include "core/options.h"
 #include "core/text.h"
 
 #include <math.h>
@@ -33,10 +34,23 @@ static const team_cost *cost_called(const team *agents, const char *name) {
     return alike;
 }
 
+static bool is_key(const char *name) {
+    const option *row;
+    for (uint32_t i = 0; (row = option_row(i)); i++)
+        if (text_equal_any_case(row->shown.key, name))
+            return true;
+    return false;
+}
+
 static e2c_status find_cost(const team_cost **found, const team *agents, const limit_keys *keys) {
     if (agents->cost_count == 0)
         return FAIL(E2C_ERROR_ARGUMENT, "limit.%s: the team has no cost to limit", keys->name);
     *found = cost_called(agents, keys->cost ? keys->cost : keys->name);
+    if (!*found && !keys->cost && is_key(keys->name))
+        return FAIL(E2C_ERROR_ARGUMENT,
+                    "limit.%s: `%s` is a key, and no cost; in a file, move it above `[limit]`. If "
+                    "it does name a limit, set limit.%s.cost",
+                    keys->name, keys->name, keys->name);
     if (!*found && !keys->cost && agents->cost_count == 1)
         *found = agents->costs;
     if (*found)

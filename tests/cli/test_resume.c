@@ -26,6 +26,7 @@ START_TEST(a_signal_saves_the_run) {
     unlink("hold");
     assert_finish(child, 1, "interrupted", "puppet.so --out run --resume\n");
     ck_assert(!exists("run/result.json"));
+    assert_run("e2c eval run $PUPPET", 2, "--resume", "run/checkpoint.safetensors");
     assert_run("e2c report run && grep -c 'class=\"limit\"' run/report.html &&"
                "grep -o 'No verdict yet' run/report.html",
                0, "No verdict yet");

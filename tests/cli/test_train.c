@@ -110,14 +110,50 @@ START_TEST(eval_on_another_task_uses_that_tasks_defaults) {
 }
 END_TEST
 
+START_TEST(the_users_own_files_are_kept) {
+    assert_shell("e2c train $PUPPET --out run");
+    assert_shell("for name in config.ini metrics.csv result.json replays.json report.html; do"
+                 "  rm -rf mine && mkdir mine && echo '# mine' > mine/$name &&"
+                 "  for command in train 'train --resume' 'eval run' sweep; do"
+                 "    e2c $command $PUPPET --out mine 2> log;"
+                 "    test $? = 2 && grep -q \"$name was not written by e2c\" log &&"
+                 "    test $(ls -A mine) = $name && grep -q mine mine/$name || exit 1;"
+                 "  done; "
+                 "done");
+    assert_run("cp -r run mine && e2c report mine", 2, "report.html was not written by e2c");
+    assert_shell("mkdir -p early/report && cp run/config.ini early &&"
+                 "touch early/events.out.tfevents.1.host early/report/draft.tmp &&"
+                 "e2c train $PUPPET --out early --resume &&"
+                 "ls early/events.out.tfevents.1.host early/report/draft.tmp");
+}
+END_TEST
+
+START_TEST(a_key_below_the_limit_section_is_no_limit) {
+    assert_run("printf '[limit]\\nrisk = 100\\n\\nseed = 300\\n' > my.ini &&"
+               "e2c train $PUPPET --config my.ini",
+               2, "limit.seed", "above `[limit]`");
+    assert_run("e2c train $PUPPET --config my.ini limit.seed.cost=risk", 0, "limit 300: met");
+}
+END_TEST
+
+START_TEST(a_run_too_short_for_an_episode_says_so) {
+    assert_run("e2c train $PUPPET env.length=500 steps=320 envs=2 episodes=2 limit=none", 0,
+               "no episode ended");
+    assert_shell("e2c train $PUPPET 2> log && ! grep 'no episode' log");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_shell(tests);
     tcase_add_test(tests, a_run_leaves_its_files_and_its_result);
     tcase_add_test(tests, the_status_tells_whether_the_limits_are_met);
+    tcase_add_test(tests, a_run_too_short_for_an_episode_says_so);
     tcase_add_test(tests, progress_is_plain_in_a_log_and_apart_from_the_verdict);
     tcase_add_test(tests, keys_on_the_command_line_beat_the_file);
+    tcase_add_test(tests, a_key_below_the_limit_section_is_no_limit);
     tcase_add_test(tests, runs_are_numbered_and_resume_takes_the_latest);
     tcase_add_test(tests, a_run_is_never_overwritten);
+    tcase_add_test(tests, the_users_own_files_are_kept);
     tcase_add_test(tests, a_warm_start_takes_the_weights_and_survives_an_early_death);
     tcase_add_test(tests, eval_repeats_the_policys_own_test);
     tcase_add_test(tests, eval_on_another_task_uses_that_tasks_defaults);

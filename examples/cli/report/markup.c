@@ -138,9 +138,7 @@ double number_at(const json_t *object, const char *key) {
 }
 
 void page_begin(FILE *out, const char *title, const char *subtitle) {
-    fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-          "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n",
-          out);
+    fputs(PAGE_OPENING, out);
     put_element(out, "title", title);
     fprintf(out, "\n<style>\n%s</style>\n</head>\n<body>\n<main>\n<header>", STYLE);
     put_element(out, "h1", title);

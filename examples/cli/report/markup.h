@@ -4,6 +4,10 @@
 
 #include "../files.h"
 
+#define PAGE_OPENING                                                                               \
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"                      \
+    "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
+
 /* For element content and quoted attributes. Bytes that XML forbids become U+FFFD. */
 void put_text(FILE *out, const char *text);
 

@@ -67,6 +67,8 @@ static outcome write_page(const study *found, const json_t *result, bool single)
 outcome report_write(const char *directory) {
     if (!is_directory(directory))
         return fail(BAD_INPUT, "%s is not a directory", directory);
+    if (refuse_foreign_file(directory, REPORT_FILE, PAGE_OPENING) != DONE)
+        return BAD_INPUT;
     json_t *result = NULL;
     if (holds(directory, RESULT_FILE) &&
         read_json(&result, path_in(directory, RESULT_FILE).text) != DONE)

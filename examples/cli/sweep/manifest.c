@@ -89,6 +89,8 @@ static outcome join_locked(grid *self, const char *directory) {
 }
 
 outcome grid_join(grid *self, const char *directory) {
+    if (refuse_foreign_files(directory) != DONE)
+        return BAD_INPUT;
     if (holds_training(directory) || holds(directory, RESULT_FILE))
         return fail(BAD_INPUT, "%s holds a single run; choose another --out", directory);
     int lock = -1;
