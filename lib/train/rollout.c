@@ -352,6 +352,7 @@ static e2c_status absorb(void *context, lane *part, uint32_t worker) {
     e2c_env *env = self->stage->env;
     if (!part->started) {
         memset(self->tallies[part->index].all, 0, self->tally_size * sizeof(double));
+        self->tallies[part->index].counts[COUNT_FRESH_LANES] = self->fresh_episodes;
         for (uint32_t i = 0; self->fresh_episodes && i < part->count; i++)
             request_episode(self, part, part->first + i);
         return E2C_OK;

@@ -27,6 +27,7 @@ enum {
     COUNT_RETURN,
     COUNT_ENTROPY_REWARD,
     COUNT_QUIET_STEPS, /* Whose reward equals that of the step before. */
+    COUNT_FRESH_LANES, /* That started with fresh episodes. */
     COUNT_KINDS
 };
 

@@ -25,7 +25,6 @@ static void start_rollout(e2c_trainer *self) {
     position *at = &self->at;
     bool fresh = !at->episodes_under_way;
     at->restarts += fresh;
-    at->episodes_unbroken = fresh ? 0 : at->episodes_unbroken;
     self->now = plan_schedule(&self->plan, at->iteration, self->totals.episode_length);
     uint64_t seed = random_branch(seed_for(self, SEED_TRAINING), at->iteration);
     rollout_start(&self->experience, random_branch(seed, at->restarts), fresh);
@@ -62,6 +61,9 @@ static void absorb_tallies(e2c_trainer *self) {
         self->total_costs[c] += total->spent[c];
     double episodes = total->counts[COUNT_EPISODES], *length = &self->totals.episode_length;
     self->at.episodes += (uint64_t)episodes;
+    /* One rank may restart alone, and all must agree on when to validate. */
+    if (total->counts[COUNT_FRESH_LANES] > 0)
+        self->at.episodes_unbroken = 0;
     self->at.episodes_unbroken += (uint64_t)episodes;
     if (episodes > 0) {
         /* The mean over about the last episode of each instance, or the last rollout's if more. */

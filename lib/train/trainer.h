@@ -19,7 +19,7 @@ typedef struct position {
     unsigned long long phase, iteration;  /* The width of Jansson's integers. */
     unsigned long long restarts;          /* How often every instance has begun a fresh episode. */
     unsigned long long episodes;          /* Ended in training. */
-    unsigned long long episodes_unbroken; /* Ended since the last restart. */
+    unsigned long long episodes_unbroken; /* Ended since any rank last restarted. */
     bool episodes_under_way; /* Whether the instances are where the last rollout left them. */
 } position;
 

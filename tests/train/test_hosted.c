@@ -68,6 +68,7 @@ typedef struct rank {
     pthread_barrier_t *meeting;
     struct rank *other;
     void *values;
+    size_t count;
     e2c_hooks hooks;
     run own;
     e2c_status agreed, failed, finished;
@@ -77,7 +78,10 @@ typedef struct rank {
 static e2c_status sum_both(void *values, size_t count, e2c_number_type type, void *user) {
     rank *self = user;
     self->values = values;
+    self->count = count;
     pthread_barrier_wait(self->meeting);
+    if (count != self->other->count)
+        ck_abort_msg("one rank sums %zu values, the other %zu", count, self->other->count);
     for (size_t i = 0; i < count && self->hooks.rank == 0; i++) {
         void *others = self->other->values;
         if (type == E2C_FLOAT64)
@@ -89,7 +93,33 @@ static e2c_status sum_both(void *values, size_t count, e2c_number_type type, voi
     return E2C_OK;
 }
 
-static void *play_rank(void *user) {
+/* Both ranks must reach a verdict, with the same weights. */
+static void run_on_both(rank *ranks, toy *task, const char *keys, void *(*play)(void *own)) {
+    pthread_barrier_t meeting;
+    ck_assert(!pthread_barrier_init(&meeting, NULL, 2));
+    for (uint32_t i = 0; i < 2; i++) {
+        ranks[i] = (rank){&meeting, &ranks[1 - i],
+                          .hooks = {sizeof(e2c_hooks), .user = task, .sum_ranks = sum_both,
+                                    .rank = i, .rank_count = 2, .ranks_user = &ranks[i]}};
+        e2c_config *config = config_of("%s", keys);
+        assert_ok(e2c_config_set_hooks(config, &ranks[i].hooks));
+        ranks[i].own = run_open(task, config);
+    }
+    pthread_t second;
+    ck_assert(!pthread_create(&second, NULL, play, &ranks[1]));
+    play(&ranks[0]);
+    ck_assert(!pthread_join(second, NULL));
+
+    ck_assert_uint_eq(run_digest(ranks[0].own), run_digest(ranks[1].own));
+    for (uint32_t i = 0; i < 2; i++) {
+        ck_assert_int_eq(ranks[i].finished, E2C_OK);
+        ck_assert_ptr_nonnull(e2c_trainer_verdict(ranks[i].own.trainer));
+        run_close(ranks[i].own);
+    }
+    pthread_barrier_destroy(&meeting);
+}
+
+static void *fail_on_the_second(void *user) {
     rank *self = user;
     bool unlucky = self->hooks.rank == 1;
     self->agreed = e2c_ranks_agree(&self->hooks, unlucky ? e2c_fail("no map") : E2C_OK);
@@ -105,33 +135,36 @@ static void *play_rank(void *user) {
 
 START_TEST(one_ranks_failure_reaches_both_and_both_go_on) {
     toy task = wander();
-    pthread_barrier_t meeting;
-    ck_assert(!pthread_barrier_init(&meeting, NULL, 2));
     rank ranks[2];
-    for (uint32_t i = 0; i < 2; i++) {
-        ranks[i] = (rank){&meeting, &ranks[1 - i],
-                          .hooks = {sizeof(e2c_hooks), .user = &task, .sum_ranks = sum_both,
-                                    .rank = i, .rank_count = 2, .ranks_user = &ranks[i]}};
-        e2c_config *config = config_of(BRIEF);
-        assert_ok(e2c_config_set_hooks(config, &ranks[i].hooks));
-        ranks[i].own = run_open(&task, config);
-    }
-    pthread_t second;
-    ck_assert(!pthread_create(&second, NULL, play_rank, &ranks[1]));
-    play_rank(&ranks[0]);
-    ck_assert(!pthread_join(second, NULL));
-
-    ck_assert_uint_eq(run_digest(ranks[0].own), run_digest(ranks[1].own));
+    run_on_both(ranks, &task, BRIEF, fail_on_the_second);
     for (uint32_t i = 0; i < 2; i++) {
         ck_assert_int_eq(ranks[i].agreed, E2C_ERROR_CALLBACK);
         ck_assert_str_eq(ranks[i].messages[0], "rank 1: no map");
         ck_assert_int_eq(ranks[i].failed, E2C_ERROR_ENVIRONMENT);
         ck_assert_ptr_nonnull(strstr(ranks[i].messages[1], "the pump seized"));
-        ck_assert_int_eq(ranks[i].finished, E2C_OK);
-        ck_assert_ptr_nonnull(e2c_trainer_verdict(ranks[i].own.trainer));
-        run_close(ranks[i].own);
     }
-    pthread_barrier_destroy(&meeting);
+}
+END_TEST
+
+static e2c_progress borrow_an_instance(e2c_trainer *trainer, void *env) {
+    (void)trainer;
+    assert_ok(e2c_env_reset(env, 0, 1));
+    return E2C_CONTINUE;
+}
+
+static void *borrow_on_the_first(void *user) {
+    rank *self = user;
+    if (self->hooks.rank == 0)
+        e2c_trainer_on_progress(self->own.trainer, borrow_an_instance, self->own.env);
+    self->finished = e2c_trainer_run(self->own.trainer);
+    return NULL;
+}
+
+/* Episodes outlast a rollout, so validation waits for them. */
+START_TEST(ranks_stay_in_step_when_one_uses_its_environment_between_iterations) {
+    toy task = wander();
+    rank ranks[2];
+    run_on_both(ranks, &task, BRIEF " rollout=2", borrow_on_the_first);
 }
 END_TEST
 
@@ -160,4 +193,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, after_a_reported_failure_a_test_starts_over);
     tcase_add_test(tests, one_ranks_failure_reaches_both_and_both_go_on);
     tcase_add_test(tests, the_trainer_takes_the_hosts_entropy_reward);
+    tcase_add_test(tests, ranks_stay_in_step_when_one_uses_its_environment_between_iterations);
 }
