@@ -209,6 +209,12 @@ float constraints_spent(const e2c_constraints *self, uint32_t instance, uint32_t
     return episode->cost < stated->threshold ? (float)(episode->cost / stated->threshold) : 1;
 }
 
+void constraints_forget_ended(e2c_constraints *self) {
+    for (uint32_t instance = 0; instance < self->instances; instance++)
+        for (size_t i = 0; i < self->account_count; i++)
+            ledgers_of(self, instance)[i].ended = (tally){0};
+}
+
 /* Sums in the order of the instances, and clears them only once the ranks have answered. */
 static e2c_status gather_totals(e2c_constraints *self) {
     memset(self->totals, 0, self->account_count * sizeof *self->totals);
@@ -217,9 +223,7 @@ static e2c_status gather_totals(e2c_constraints *self) {
             tally_merge(&self->totals[i], &ledgers_of(self, instance)[i].ended);
     TRY(ranks_sum(&self->memory.hooks, (double *)self->totals,
                   self->account_count * DOUBLES_IN(tally)));
-    for (uint32_t instance = 0; instance < self->instances; instance++)
-        for (size_t i = 0; i < self->account_count; i++)
-            ledgers_of(self, instance)[i].ended = (tally){0};
+    constraints_forget_ended(self);
     return E2C_OK;
 }
 

@@ -18,6 +18,9 @@ void constraints_end(e2c_constraints *self, uint32_t instance);
  * 0 to 1, and 2 once it is passed. Of other limits, 0. */
 float constraints_spent(const e2c_constraints *self, uint32_t instance, uint32_t index);
 
+/* Drops the episodes that await an update. */
+void constraints_forget_ended(e2c_constraints *self);
+
 /* Sums the ended episodes over ranks and moves the multipliers. `progress` is the share of the run
  * that is done; the automatic margin suits a test of `test_episodes`. */
 e2c_status constraints_update(e2c_constraints *self, double progress, uint32_t test_episodes);

@@ -371,6 +371,8 @@ static e2c_status absorb(void *context, lane *part, uint32_t worker) {
 void rollout_start(rollout *self, uint64_t seed, bool fresh_episodes) {
     self->seed = seed;
     self->fresh_episodes = fresh_episodes;
+    if (fresh_episodes)
+        constraints_forget_ended(self->constraints); /* Those of a rollout that was dropped. */
     env_take_over(self->stage->env);
     driver_start(self->stage, (player){absorb, act, self});
 }

@@ -45,6 +45,20 @@ START_TEST(a_reported_failure_is_located_and_the_run_goes_on) {
 }
 END_TEST
 
+START_TEST(a_dropped_iteration_does_not_reach_the_multipliers) {
+    toy task = bandit(1);
+    run self = run_open(&task, config_of(BRIEF));
+    task.cost = 1000;
+    assert_ok(advance(self, 20));
+    assert_ok(e2c_env_report_failure(self.env, NULL, "the sensor was wrong"));
+    assert_fails(advance(self, 1), E2C_ERROR_ENVIRONMENT, "sensor");
+    task.cost = 1;
+    run_iterations(self, 1);
+    ck_assert_double_eq(trained(self, "measured/risk"), trained(self, "cost/risk"));
+    run_close(self);
+}
+END_TEST
+
 START_TEST(after_a_reported_failure_a_test_starts_over) {
     toy task = wander();
     run self = run_whole(&task, config_of(BRIEF));
@@ -194,4 +208,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, one_ranks_failure_reaches_both_and_both_go_on);
     tcase_add_test(tests, the_trainer_takes_the_hosts_entropy_reward);
     tcase_add_test(tests, ranks_stay_in_step_when_one_uses_its_environment_between_iterations);
+    tcase_add_test(tests, a_dropped_iteration_does_not_reach_the_multipliers);
 }
