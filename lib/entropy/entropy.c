@@ -150,6 +150,11 @@ e2c_status entropy_calibrate(e2c_entropy *self) {
     return self->nearby.seen ? scales_calibrate(&self->nearby.units, &self->memory.hooks) : E2C_OK;
 }
 
+void entropy_forget_instances(e2c_entropy *self) {
+    if (self->nearby.seen)
+        scales_forget_open(&self->nearby.units);
+}
+
 void entropy_exchange(archive *file, e2c_entropy *self) {
     if (self->nearby.seen)
         scales_exchange(file, &self->nearby.units);

@@ -25,6 +25,10 @@ e2c_status entropy_step(float *rewards, e2c_entropy *self, uint32_t instance,
  * It does nothing once they are all fixed. */
 e2c_status entropy_calibrate(e2c_entropy *self);
 
+/* Drops what the instances have measured toward scales that are not yet fixed. Only
+ * entropy_exchange_episodes holds that, and it would outlast their episodes. */
+void entropy_forget_instances(e2c_entropy *self);
+
 /* The scales, under "entropy.". */
 void entropy_exchange(archive *file, e2c_entropy *self);
 

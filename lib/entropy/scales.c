@@ -110,6 +110,12 @@ e2c_status scales_calibrate(scales *self, const e2c_hooks *hooks) {
     return E2C_OK;
 }
 
+void scales_forget_open(scales *self) {
+    memset(self->gauges, 0, self->instances * self->stride * sizeof *self->gauges);
+    memset(self->factors, 0, self->instances * self->stride * sizeof *self->factors);
+    apply_fixed(self);
+}
+
 void scales_exchange(archive *file, scales *self) {
     archive_tensor(file, TENSOR_F32, self->fixed, self->feature_count, 0, "entropy.scales");
     if (archive_get_mode(file) == ARCHIVE_READ)

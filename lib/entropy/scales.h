@@ -40,6 +40,9 @@ const float *scales_measure(scales *self, uint32_t instance, uint32_t group,
 /* Fixes each feature of which all instances and ranks together have seen enough. */
 e2c_status scales_calibrate(scales *self, const e2c_hooks *hooks);
 
+/* Starts again on the features that are not yet fixed. */
+void scales_forget_open(scales *self);
+
 void scales_exchange(archive *file, scales *self);
 void scales_exchange_instances(archive *file, scales *self);
 

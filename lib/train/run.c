@@ -35,6 +35,9 @@ static void start_phase(e2c_trainer *self) {
     if (self->at.phase == PHASE_ROLLOUT) {
         start_rollout(self);
     } else if (self->at.phase == PHASE_VALIDATION) {
+        /* A checkpoint after it holds no instance, so neither may the run that goes on. */
+        if (self->entropy)
+            entropy_forget_instances(self->entropy);
         trial_start(&self->test, plan_validation_episodes(&self->plan, self->totals.episode_length),
                     seed_for(self, SEED_VALIDATION), trainer_action_mode(self));
     } else {

@@ -12,7 +12,9 @@
 static const char *const shapes[] = {
     "", "actor.layers=gru8 critic.layers=dense8-gru8 chunk=5 method=e2c",
     ("actor.shared=false critic.input=joint entropy.estimator=count limit=0.3 "
-     "limit.risk.kind=chance limit.risk.threshold=2")};
+     "limit.risk.kind=chance limit.risk.threshold=2"),
+    /* Validation comes while the entropy reward's scales are still being measured. */
+    "steps=560 entropy.until=0 validations=3"};
 
 static void in_another_process(void (*work)(int), int argument) {
     pid_t child = fork();
@@ -26,7 +28,7 @@ static void in_another_process(void (*work)(int), int argument) {
 }
 
 /* The shape, and how many iterations come before the save. */
-static const int breaks[][2] = {{0, 10}, {1, 10}, {2, 10}, {0, 18}, {1, 20}};
+static const int breaks[][2] = {{0, 10}, {1, 10}, {2, 10}, {0, 18}, {1, 20}, {3, 2}};
 
 static void train_and_save(int index) {
     toy task = wander();
@@ -198,7 +200,8 @@ START_TEST(one_file_carries_a_policy_for_observations_near_a_thousand) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, a_resumed_run_continues_bit_for_bit, 0, 5);
+    tcase_add_loop_test(tests, a_resumed_run_continues_bit_for_bit, 0,
+                        sizeof breaks / sizeof *breaks);
     tcase_add_test(tests, a_finished_run_reopens_with_its_verdict);
     tcase_add_loop_test(tests, without_its_state_an_environment_resumes_afresh_and_says_so, 0, 2);
     tcase_add_test(tests, conflicts_are_named_and_change_nothing);
