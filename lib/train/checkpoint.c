@@ -156,6 +156,7 @@ static e2c_status read_run(archive *file, e2c_trainer *self) {
         self->at = (position){0}; /* So that the host can try again. */
         return status;
     }
+    self->resumed = true;
     self->env->driver = self;
     report_resumed(self);
     if (lost)

@@ -171,6 +171,12 @@ e2c_status e2c_trainer_set_limit(e2c_trainer *trainer, const char *name, double 
     return E2C_OK;
 }
 
+/* An iteration's row follows its validation. Never 0, by which log_open knows a new run. */
+static uint64_t last_logged_step(const e2c_trainer *self) {
+    uint64_t step = self->at.iteration * self->plan.batch - (self->at.phase == PHASE_VALIDATION);
+    return step ? step : 1;
+}
+
 e2c_status e2c_trainer_add_log(e2c_trainer *trainer, e2c_log_format format, const char *path) {
     REQUIRE(trainer);
     REQUIRE(path);
@@ -178,11 +184,8 @@ e2c_status e2c_trainer_add_log(e2c_trainer *trainer, e2c_log_format format, cons
         return FAIL(E2C_ERROR_ARGUMENT, "a trainer takes at most %d logs", MOST_LOGS);
     if (trainer->memory.hooks.rank != 0)
         return E2C_OK;
-    /* An iteration's row follows its validation. */
-    uint64_t steps = trainer->at.iteration * trainer->plan.batch;
-    uint64_t logged = steps - (trainer->at.phase == PHASE_VALIDATION);
     TRY(log_open(&trainer->logs[trainer->log_count], &trainer->memory, format, path,
-                 &trainer->metrics, logged ? logged : trainer->at.restarts > 0));
+                 &trainer->metrics, trainer->resumed ? last_logged_step(trainer) : 0));
     trainer->log_count++;
     return E2C_OK;
 }

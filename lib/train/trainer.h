@@ -52,6 +52,7 @@ struct e2c_trainer {
 
     position at;
     schedule now;
+    bool resumed;              /* From a checkpoint, so it may take over that run's logs. */
     bool playing;              /* The phase's episodes have started. */
     bool busy;                 /* Inside e2c_trainer_run or e2c_trainer_advance. */
     double phase_start, clock; /* When the phase began, and when `seconds` was last brought up. */

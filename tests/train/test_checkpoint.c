@@ -122,6 +122,25 @@ START_TEST(conflicts_are_named_and_change_nothing) {
 }
 END_TEST
 
+START_TEST(only_a_resumed_run_takes_over_a_log) {
+    toy task = wander();
+    run first = run_open(&task, config_of(TWENTY)), second = run_open(&task, config_of(TWENTY));
+    assert_ok(e2c_trainer_add_log(first.trainer, E2C_LOG_CSV, scratch_path("first.csv")));
+    assert_ok(e2c_trainer_save(first.trainer, scratch_path("start")));
+    run_iterations(first, 3);
+    run_close(first);
+    run_iterations(second, 1);
+    assert_fails(e2c_trainer_add_log(second.trainer, E2C_LOG_CSV, scratch_path("first.csv")),
+                 E2C_ERROR_ARGUMENT, "already holds");
+    run_close(second);
+
+    run resumed = run_open(&task, config_of(TWENTY));
+    assert_ok(e2c_trainer_resume(resumed.trainer, scratch_path("start")));
+    assert_ok(e2c_trainer_add_log(resumed.trainer, E2C_LOG_CSV, scratch_path("first.csv")));
+    run_close(resumed);
+}
+END_TEST
+
 START_TEST(a_changed_limit_is_tested_saved_and_recalled) {
     toy task = wander();
     run first = run_open(&task, config_of(TWENTY)), resumed = run_open(&task, config_of(TWENTY));
@@ -208,4 +227,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_changed_limit_is_tested_saved_and_recalled);
     tcase_add_test(tests, a_warm_start_carries_a_skill_to_a_larger_team);
     tcase_add_test(tests, one_file_carries_a_policy_for_observations_near_a_thousand);
+    tcase_add_test(tests, only_a_resumed_run_takes_over_a_log);
 }
