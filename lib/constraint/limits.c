@@ -236,13 +236,24 @@ e2c_status limits_init(limits *self, arena *memory, const team *agents, const e2
     return memory->status;
 }
 
+static bool is_called(const limit *self, const char *name) {
+    return strcmp(self->stated.name, name) == 0 || strcmp(self->key, name) == 0;
+}
+
+bool limits_differ(const limits *self, const char *name, double value) {
+    for (uint32_t i = 0; i < self->count; i++)
+        if (is_called(&self->at[i], name) && self->at[i].stated.value != value)
+            return true;
+    return false;
+}
+
 e2c_status limits_set(limits *self, const char *name, double value) {
     bool found = false;
     name_list known = {""};
     for (uint32_t i = 0; i < self->count; i++) {
         limit *rule = &self->at[i];
         list_name(&known, rule->stated.name);
-        if (strcmp(rule->stated.name, name) != 0 && strcmp(rule->key, name) != 0)
+        if (!is_called(rule, name))
             continue;
         /* Those of one key are of one kind, so only the first can fail. */
         TRY(check_value(rule->key, rule->stated.kind, value));

@@ -31,6 +31,9 @@ e2c_status limits_init(limits *self, arena *memory, const team *agents, const e2
 /* Changes the value of the limit called `name`, or of all that `limit.NAME.each` made. */
 e2c_status limits_set(limits *self, const char *name, double value);
 
+/* Whether that would change a value. */
+bool limits_differ(const limits *self, const char *name, double value);
+
 /* The word for an e2c_limit_kind in keys and files. */
 const char *limit_kind_name(uint32_t kind);
 

@@ -222,6 +222,10 @@ e2c_status verdict_finish(e2c_verdict *self, const e2c_hooks *hooks) {
     return verdict_judge(self);
 }
 
+uint32_t verdict_episodes(const e2c_verdict *self) {
+    return self->facts.episodes;
+}
+
 double verdict_return(const e2c_verdict *self) {
     return self->facts.mean_return;
 }

@@ -25,6 +25,7 @@ e2c_status verdict_finish(e2c_verdict *self, const e2c_hooks *hooks);
 /* Computes the findings, metrics, text and JSON from whole records. */
 e2c_status verdict_judge(e2c_verdict *self);
 
+uint32_t verdict_episodes(const e2c_verdict *self);
 double verdict_return(const e2c_verdict *self);
 
 /* The deviation between episodes of what a limit is on. */

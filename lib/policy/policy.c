@@ -194,12 +194,18 @@ void policy_exchange(archive *file, e2c_policy *self, const char *prefix) {
     }
 }
 
+/* The same name keeps its text, which the host may have borrowed through e2c_policy_task. */
+static json_t *task_text(const e2c_policy *self, const char *task) {
+    bool same = self->task && strcmp(self->task, task) == 0;
+    return same ? json_incref(json_object_get(self->record, "task")) : json_string(task);
+}
+
 /* Not in the arena, which would grow each time that a record is replaced. */
 e2c_status policy_record(e2c_policy *self, const char *task, const json_t *keys,
                          const char *verdict) {
     /* json_pack would take a text that it cannot allocate for an optional one left out. */
     json_t *record = json_object();
-    if (!record || (task && json_object_set_new(record, "task", json_string(task))) ||
+    if (!record || (task && json_object_set_new(record, "task", task_text(self, task))) ||
         (keys && json_object_set_new(record, "settings", json_deep_copy(keys))) ||
         (verdict && json_object_set_new(record, "verdict", json_string(verdict)))) {
         json_decref(record);

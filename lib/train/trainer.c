@@ -110,18 +110,25 @@ e2c_action_mode trainer_action_mode(const e2c_trainer *self) {
     return E2C_ACTIONS_SAMPLED;
 }
 
-/* The keys that would repeat the test: with the limits as they stand, and its size. */
-static bool note_changes(json_t *keys, const e2c_trainer *self, bool tested) {
+/* The limits as they stand. Those that `limit.NAME.each` made are adjacent and share one key, which
+ * gets the tightest of their values. */
+static bool note_limits(json_t *keys, const e2c_trainer *self) {
     const limits *rules = constraints_limits(self->constraints);
-    for (uint32_t k = 0; k < rules->count; k++) {
-        const limit *rule = &rules->at[k];
-        bool first = strcmp(rule->key, self->env->team.costs[0].name) == 0;
-        if (rule->stated.value != self->first_limits[k] &&
-            !config_json_set_limit(keys, rule->key, first, rule->stated.value))
+    for (uint32_t k = 0; k < rules->count;) {
+        const char *key = rules->at[k].key;
+        double configured = self->first_limits[k], value = INFINITY;
+        for (; k < rules->count && strcmp(rules->at[k].key, key) == 0; k++)
+            value = fmin(value, rules->at[k].stated.value);
+        bool first = strcmp(key, self->env->team.costs[0].name) == 0;
+        if (value != configured && !config_json_set_limit(keys, key, first, value))
             return false;
     }
-    double episodes = tested ? e2c_metrics_value(e2c_verdict_metrics(self->test.verdict), 0) : 0;
-    return !tested || json_object_set_new(keys, "episodes", json_sprintf("%.0f", episodes)) == 0;
+    return true;
+}
+
+static bool note_test_size(json_t *keys, const e2c_verdict *verdict) {
+    return json_object_set_new(keys, "episodes", json_sprintf("%u", verdict_episodes(verdict))) ==
+           0;
 }
 
 e2c_status trainer_record(e2c_trainer *self) {
@@ -129,7 +136,7 @@ e2c_status trainer_record(e2c_trainer *self) {
     json_t *keys = json_deep_copy(self->keys);
     self->policy->mode = trainer_action_mode(self);
     e2c_status status =
-        keys && note_changes(keys, self, verdict != NULL)
+        keys && note_limits(keys, self) && (!verdict || note_test_size(keys, verdict))
             ? policy_record(self->policy, self->env->spec.name, keys, e2c_verdict_json(verdict))
             : FAIL(E2C_ERROR_MEMORY, "out of memory, describing the policy");
     json_decref(keys);
@@ -162,13 +169,23 @@ e2c_status e2c_trainer_on_progress(e2c_trainer *trainer,
     return E2C_OK;
 }
 
+static e2c_status change_limit(e2c_trainer *self, const char *name, double value) {
+    bool differs = limits_differ(constraints_limits(self->constraints), name, value);
+    TRY(e2c_constraints_set_limit(self->constraints, name, value));
+    if (differs)
+        self->choice.has_best = false;
+    return trainer_record(self);
+}
+
 e2c_status e2c_trainer_set_limit(e2c_trainer *trainer, const char *name, double value) {
     REQUIRE(trainer);
+    REQUIRE(name);
     if (trainer->at.phase == PHASE_DONE || trainer->playing)
         return FAIL(E2C_ERROR_STATE, "a limit can change only between iterations");
-    TRY(e2c_constraints_set_limit(trainer->constraints, name, value));
-    trainer->choice.has_best = false;
-    return E2C_OK;
+    fpmode host = fpmode_enter();
+    e2c_status status = change_limit(trainer, name, value);
+    fpmode_restore(host);
+    return status;
 }
 
 /* An iteration's row follows its validation. Never 0, by which log_open knows a new run. */

@@ -168,6 +168,33 @@ START_TEST(a_changed_limit_is_tested_saved_and_recalled) {
 }
 END_TEST
 
+static double recalled_limit(run self) {
+    e2c_config *config = config_of("threads=1");
+    double value;
+    assert_ok(e2c_policy_recall(config, e2c_trainer_policy(self.trainer)));
+    assert_ok(e2c_config_get_number(&value, config, "limit.risk"));
+    e2c_config_destroy(config);
+    return value;
+}
+
+START_TEST(the_latest_policy_follows_a_changed_limit_and_never_recalls_a_looser_one) {
+    toy task = wander();
+    run self = run_open(&task, config_of(TWENTY "limit.risk.each=true"));
+    const e2c_policy *policy = e2c_trainer_policy(self.trainer);
+    const char *name = e2c_policy_task(policy);
+    assert_ok(e2c_trainer_set_limit(self.trainer, "risk", 0));
+    ck_assert_int_eq(e2c_policy_action_mode(policy), E2C_ACTIONS_GREEDY);
+    ck_assert_double_eq(recalled_limit(self), 0);
+
+    assert_ok(e2c_trainer_set_limit(self.trainer, "risk", 5));
+    assert_ok(e2c_trainer_set_limit(self.trainer, "risk[2]", 9));
+    assert_ok(e2c_trainer_run(self.trainer));
+    ck_assert_double_eq(recalled_limit(self), 5);
+    ck_assert_ptr_eq(e2c_policy_task(policy), name);
+    run_close(self);
+}
+END_TEST
+
 START_TEST(a_warm_start_carries_a_skill_to_a_larger_team) {
     toy one = bandit(1), two = bandit(2);
     run small = run_whole(&one, config_of("steps=20000 method=mappo"));
@@ -228,4 +255,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_warm_start_carries_a_skill_to_a_larger_team);
     tcase_add_test(tests, one_file_carries_a_policy_for_observations_near_a_thousand);
     tcase_add_test(tests, only_a_resumed_run_takes_over_a_log);
+    tcase_add_test(tests, the_latest_policy_follows_a_changed_limit_and_never_recalls_a_looser_one);
 }

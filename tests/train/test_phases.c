@@ -33,6 +33,12 @@ static const contest contests[] = {
     {.returns = {9, 9, 2, 1}, .validations = 0, .winner = 3},
     /* A new limit forgets those before it. */
     {.returns = {9, 9, 2, 1}, .validations = 4, .limit_changes_after = 2, .winner = 2},
+    /* The same value again does not. */
+    {.returns = {8, 9, 2, 1},
+     .validations = 4,
+     .limit_changes_after = 2,
+     .winner = 1,
+     .keys = "limit=4"},
 };
 
 typedef struct referee {
