@@ -1,4 +1,5 @@
-/* The equations of E2C, one sample at a time. The files that apply them hold no mathematics. */
+/* The equations of E2C, one sample at a time. Those of the multipliers and of the
+ * entropy reward are in their modules. */
 #ifndef TRAIN_EQUATIONS_H
 #define TRAIN_EQUATIONS_H
 

@@ -84,7 +84,7 @@ e2c_action_mode trainer_action_mode(const e2c_trainer *self);
 /* Notes in the policy where it comes from, with the verdict if there is one. */
 e2c_status trainer_record(e2c_trainer *self);
 
-/* Fails unless the trainer has not yet taken a step or opened a log. */
+/* Fails unless the trainer has not yet taken a step. */
 e2c_status trainer_require_unused(const e2c_trainer *self, const char *call);
 
 #endif
