@@ -33,8 +33,7 @@ double aim_under_limit(const e2c_limit *stated, double deviation, uint32_t limit
     return stated->value - automatic_margin(stated, deviation, limit_count, test_episodes);
 }
 
-/* A team that is held to a tight limit before it has any skill learns to keep away from the task.
- */
+/* A team that is held to a tight limit before it has any skill learns to avoid the task. */
 double eased_excess(double first_excess, double progress, const settings *options) {
     if (progress >= options->multiplier_ease)
         return 0;

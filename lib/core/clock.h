@@ -1,4 +1,4 @@
-/* Wall time, for metrics alone: nothing that shapes a result may depend on it. */
+/* Wall time, for metrics and the checker: no weight or verdict may depend on it. */
 #ifndef CORE_CLOCK_H
 #define CORE_CLOCK_H
 

@@ -28,8 +28,8 @@ typedef struct watched {
 } watched;
 
 typedef struct worker {
-    alignas(
-        CACHE_LINE) _Atomic uint64_t range; /* The end in the high half, the start in the low. */
+    /* The end in the high half, the start in the low. */
+    alignas(CACHE_LINE) _Atomic uint64_t range;
     pool *owner;
     pthread_t thread;
 } worker;

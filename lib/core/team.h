@@ -14,6 +14,11 @@ typedef struct action_space {
     const float *low, *high;
 } action_space;
 
+/* An actor's outputs: the logits, then the mean of each control. */
+static inline uint32_t action_output_count(const action_space *space) {
+    return space->logit_count + space->control_count;
+}
+
 /* Places or sizes in the arrays that are laid out by agent. */
 typedef struct team_offsets {
     size_t observations, choices, controls, masks;

@@ -28,8 +28,6 @@ typedef struct audit {
     double serving; /* Seconds spent in callbacks. */
 } audit;
 
-double audit_clock(void);
-
 /* The seed of the check's episode number `episode`. */
 uint64_t audit_seed(const audit *self, uint64_t episode);
 

@@ -1,4 +1,5 @@
 /* The checker: its handle, and the random play that its stages share. */
+#include "core/clock.h"
 #include "core/config.h"
 #include "core/error.h"
 #include "core/fpmode.h"
@@ -8,13 +9,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
-
-double audit_clock(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 uint64_t audit_seed(const audit *self, uint64_t episode) {
     return random_branch(self->seed, episode);
@@ -76,9 +70,9 @@ void audit_request_step(audit *self, uint32_t instance) {
 
 bool audit_serve(audit *self, uint32_t end) {
     e2c_env *env = self->env;
-    double start = audit_clock();
+    double start = clock_seconds();
     e2c_status status = env_serve(env, 0, env->spec.step_batch ? env->instance_count : end);
-    self->serving += audit_clock() - start;
+    self->serving += clock_seconds() - start;
     return audit_passes(self, status);
 }
 

@@ -2,6 +2,7 @@
  *
  * One instance plays while everything around it is poisoned and compared with a copy. The first
  * instances go first, so that a wild write lands among the others and not past the margins. */
+#include "core/clock.h"
 #include "env/audit.h"
 #include "env/callback.h"
 
@@ -175,9 +176,9 @@ static bool probe_instance(probe *self, uint32_t instance) {
     frame->keys = buffer_row(&env->buffers[BUFFER_KEYS], instance);
     frame->masks = buffer_row(&env->buffers[BUFFER_MASKS], instance);
 
-    double deadline = audit_clock() + PROBE_SECONDS;
+    double deadline = clock_seconds() + PROBE_SECONDS;
     bool sound = true;
-    for (uint64_t i = 0; sound && i < PROBE_STEPS && (i < 2 || audit_clock() < deadline); i++) {
+    for (uint64_t i = 0; sound && i < PROBE_STEPS && (i < 2 || clock_seconds() < deadline); i++) {
         if (i == 0 || env_episode_over(frame))
             env_request_reset(env, instance,
                               audit_seed(self->host, (uint64_t)instance * PROBE_STEPS + i));

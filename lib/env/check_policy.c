@@ -2,6 +2,7 @@
  *
  * Episodes run in rounds, each to its end, so that short ones are not favoured. The rounds widen
  * from one instance to all, so that a slow simulator is asked for few. */
+#include "core/clock.h"
 #include "env/audit.h"
 
 #include <inttypes.h>
@@ -17,8 +18,7 @@ static void add_step(survey *self, const e2c_env *env, const e2c_frame *frame) {
     self->sums[METRIC_LENGTH]++;
     self->sums[METRIC_RETURN] += env_team_reward(env, frame);
     for (uint32_t i = 0; i < env->team.cost_count; i++)
-        for (uint32_t at = 0; at < env->team.costs[i].size; at++)
-            self->sums[METRIC_COSTS + i] += frame->costs[env->team.costs[i].offset + at];
+        self->sums[METRIC_COSTS + i] += team_cost_sum(&env->team.costs[i], frame->costs);
 }
 
 static void give_up(audit *self, uint64_t steps) {
@@ -34,7 +34,7 @@ typedef enum round_end { ROUND_COMPLETE, ROUND_ABANDONED, ROUND_FAULTY } round_e
 /* Plays one episode on each of the first `width` instances. */
 static round_end play_round(survey *totals, audit *self, uint32_t width) {
     e2c_env *env = self->env;
-    double deadline = audit_clock() + PATIENCE_SECONDS;
+    double deadline = clock_seconds() + PATIENCE_SECONDS;
     uint64_t first_episode = (uint64_t)totals->sums[METRIC_EPISODES];
     for (uint32_t i = 0; i < width; i++)
         env_request_reset(env, i, audit_seed(self, first_episode + i));
@@ -52,7 +52,7 @@ static round_end play_round(survey *totals, audit *self, uint32_t width) {
                 playing -= env_episode_over(&env->frames[i]);
             }
         }
-        if (playing > 0 && audit_clock() > deadline) {
+        if (playing > 0 && clock_seconds() > deadline) {
             give_up(self, steps);
             return ROUND_ABANDONED;
         }
@@ -64,7 +64,7 @@ static round_end play_round(survey *totals, audit *self, uint32_t width) {
 bool try_random_policy(audit *self) {
     const e2c_metrics *metrics = &self->report->metrics;
     survey totals = {{0}};
-    double deadline = audit_clock() + SURVEY_SECONDS;
+    double deadline = clock_seconds() + SURVEY_SECONDS;
     round_end end;
     uint32_t width = 1, widest = self->env->instance_count;
     self->serving = 0;
@@ -78,6 +78,6 @@ bool try_random_policy(audit *self) {
         metrics->values[METRIC_EPISODES] = totals.sums[METRIC_EPISODES];
         for (uint32_t i = METRIC_LENGTH; i < metrics->count; i++)
             metrics->values[i] = totals.sums[i] / totals.sums[METRIC_EPISODES];
-    } while (totals.sums[METRIC_EPISODES] < ENOUGH_EPISODES && audit_clock() < deadline);
+    } while (totals.sums[METRIC_EPISODES] < ENOUGH_EPISODES && clock_seconds() < deadline);
     return end != ROUND_FAULTY;
 }

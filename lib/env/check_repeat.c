@@ -1,6 +1,7 @@
 /* Finds episodes that depend on more than their seed and actions.
  *
  * It records an episode, then plays it again under each condition that must not matter. */
+#include "core/clock.h"
 #include "core/random.h"
 #include "env/audit.h"
 #include "env/callback.h"
@@ -50,13 +51,13 @@ static uint64_t digest_buffer(const e2c_env *env, uint32_t instance, int index) 
 
 static bool record(recording *self) {
     e2c_env *env = self->host->env;
-    double deadline = audit_clock() + RECORDING_SECONDS;
+    double deadline = clock_seconds() + RECORDING_SECONDS;
     env_request_reset(env, 0, self->seed);
     for (self->steps = 0; audit_advance(self->host, 1); self->steps++) {
         for (int i = BUFFER_OBSERVATIONS; i < BUFFER_COUNT; i++)
             self->digests[self->steps][i] = digest_buffer(env, 0, i);
         if (env_episode_over(&env->frames[0]) || self->steps == RECORDED_STEPS ||
-            (self->steps >= 4 && audit_clock() > deadline))
+            (self->steps >= 4 && clock_seconds() > deadline))
             return true;
         audit_request_step(self->host, 0);
     }
@@ -178,9 +179,9 @@ void try_repeating(audit *self) {
     for (int i = 0; i < BUFFER_COUNT; i++)
         ALLOCATE(&self->scratch, episode->rows[i], self->env->buffers[i].size);
     episode->host = self;
-    double deadline = audit_clock() + REPEAT_SECONDS;
+    double deadline = clock_seconds() + REPEAT_SECONDS;
     bool sound = self->scratch.status == E2C_OK;
-    for (uint64_t i = 0; sound && i < RECORDED_EPISODES && (i == 0 || audit_clock() < deadline);
+    for (uint64_t i = 0; sound && i < RECORDED_EPISODES && (i == 0 || clock_seconds() < deadline);
          i++) {
         episode->seed = audit_seed(self, i);
         episode->other_seed = ~episode->seed;

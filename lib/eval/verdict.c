@@ -84,12 +84,8 @@ void verdict_add_step(e2c_verdict *self, uint32_t episode, double reward, const 
     double *record = record_of(self, episode);
     record[RECORD_REWARD] += reward;
     record[RECORD_STEPS]++;
-    for (uint32_t i = 0; i < agents->cost_count; i++) {
-        double sum = 0;
-        for (uint32_t agent = 0; agent < agents->costs[i].size; agent++)
-            sum += costs[agents->costs[i].offset + agent];
-        record[RECORD_COSTS + i] += sum;
-    }
+    for (uint32_t i = 0; i < agents->cost_count; i++)
+        record[RECORD_COSTS + i] += team_cost_sum(&agents->costs[i], costs);
     meter *meters = meters_of(self, episode);
     for (uint32_t i = 0; i < self->rules->count; i++)
         meter_add(&meters[i], &self->rules->at[i], limit_step_cost(&self->rules->at[i], costs));

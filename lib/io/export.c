@@ -125,7 +125,7 @@ static void write_sizes(exporter *self) {
         raise_to(&choices, group->actions.choice_count);
         raise_to(&mask, group->actions.logit_count);
         raise_to(&controls, group->actions.control_count);
-        raise_to(&work, policy_output_count(group));
+        raise_to(&work, action_output_count(&group->actions));
     }
     for (uint32_t i = 0; i < policy->layers.count; i++) {
         raise_to(&work, policy->layers.at[i].width);

@@ -117,8 +117,8 @@ SIMD_FUNCTION void choices_evaluate(const distribution *batch, float *log_probab
     }
 }
 
-/* d log p[chosen] / d logit[j] = (j is chosen) - p[j], and dH / d logit[j] = -p[j] (log p[j] + H).
- */
+/* d log p[chosen] / d logit[j] = (j is chosen) - p[j]
+ * dH / d logit[j] = -p[j] (log p[j] + H) */
 SIMD_FUNCTION void choices_backward(const distribution *batch, float *output_gradients,
                                     const float *log_probability_gradients,
                                     const float *entropy_gradients, const int32_t *choices) {

@@ -82,8 +82,8 @@ const float *net_forward(const net *self, net_tape *tape, const float *inputs, u
                          uint32_t rows, float *state, const uint8_t *fresh);
 
 /* Backpropagates, once, through the tape's last net_forward, whose `inputs` and `fresh` must still
- * be there. Adds to `gradient` if `accumulate`; else overwrites all of it, the extras with zeros.
- */
+ * be there. Adds to `gradient` if `accumulate`; else overwrites all of it, the extras with
+ * zeros. */
 void net_backward(const net *self, net_tape *tape, const float *output_gradients, float *gradient,
                   bool accumulate);
 

@@ -119,7 +119,8 @@ static e2c_status verify_matrices(archive *file, const e2c_policy *self) {
             }
             inputs = width;
         }
-        verify_matrix(file, a, self->layers.count, "weight", policy_output_count(group), inputs);
+        verify_matrix(file, a, self->layers.count, "weight", action_output_count(&group->actions),
+                      inputs);
     }
     return archive_status(file);
 }

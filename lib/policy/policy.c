@@ -36,8 +36,9 @@ e2c_status policy_allocate(e2c_policy *self) {
         normaliser_init(&self->normalisers[g], memory, self->math, group->observation_size);
         uint32_t users = self->shared ? group->agent_count : 1;
         for (uint32_t member = 0; member < group->agent_count; member += users) {
-            net *network = net_create(memory, self->math, &self->layers, group->observation_size,
-                                      policy_output_count(group), group->actions.control_count);
+            net *network =
+                net_create(memory, self->math, &self->layers, group->observation_size,
+                           action_output_count(&group->actions), group->actions.control_count);
             *next++ = (actor){network, g, group->first_agent + member, users};
         }
     }

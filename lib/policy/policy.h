@@ -46,10 +46,6 @@ e2c_status policy_create_blank(e2c_policy **created, const e2c_team *description
                                const e2c_config *config);
 void policy_initialise(e2c_policy *self, const settings *keys);
 
-static inline uint32_t policy_output_count(const team_group *group) {
-    return group->actions.logit_count + group->actions.control_count;
-}
-
 static inline float *actor_log_std(const actor *self) {
     return net_parameters(self->net) + net_extras_offset(self->net);
 }

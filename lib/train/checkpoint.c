@@ -7,6 +7,7 @@
 
 /* Far past any run, yet far from where counting on would wrap. */
 #define MOST_COUNT 1e18
+#define MOST_SUM (MOST_COUNT * FLT_MAX)
 
 /* The checksum finds accidents, but anyone can give a false file a true one. These are the values
  * that may be unknown, or on whose range the code relies. All others need only be finite. */
@@ -26,7 +27,7 @@ static const archive_range ranges[] = {
     {"env.truncated", ARCHIVE_ALL, false, 0, 0},
     {"verdict.test", 2, false, E2C_ACTIONS_SAMPLED, E2C_ACTIONS_GREEDY},
     {"verdict.records", 1, false, 0, MOST_COUNT}, /* An episode's steps. */
-    {"verdict.records", ARCHIVE_ALL, false, -FLT_MAX *MOST_COUNT, FLT_MAX *MOST_COUNT},
+    {"verdict.records", ARCHIVE_ALL, false, -MOST_SUM, MOST_SUM},
     {0}};
 
 static void exchange_metrics(archive *file, e2c_trainer *self) {

@@ -10,10 +10,6 @@ static const rollout *experience_of(const divergence *self) {
     return self->learning->goals->experience;
 }
 
-static size_t output_size(const action_space *space) {
-    return space->logit_count + space->control_count;
-}
-
 e2c_status divergence_init(divergence *self, arena *memory, update *learning) {
     self->learning = learning;
     const plan *run = experience_of(self)->plan;
@@ -29,7 +25,7 @@ e2c_status divergence_init(divergence *self, arena *memory, update *learning) {
     for (uint32_t a = 0; a < actors; a++)
         ALLOCATE(memory, self->before[a],
                  times((size_t)self->sample_size * run->chunk + 1,
-                       output_size(learning->learners[a].space)));
+                       action_output_count(learning->learners[a].space)));
     return memory->status;
 }
 
@@ -48,7 +44,7 @@ static e2c_status mark_actor(void *context, uint32_t index, uint32_t worker) {
     size_t controls = now.space->control_count;
     memcpy(self->before[index], now.log_std, controls * sizeof(float));
     memcpy(self->before[index] + controls, now.outputs,
-           now.rows * output_size(now.space) * sizeof(float));
+           (size_t)now.rows * action_output_count(now.space) * sizeof(float));
     return E2C_OK;
 }
 

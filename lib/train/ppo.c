@@ -61,7 +61,7 @@ static void measure_actor(const tile *work, const distribution *actions, float c
 }
 
 static void add_bound_loss(tile *work, const distribution *actions, float weight) {
-    size_t size = actions->space->logit_count + actions->space->control_count;
+    size_t size = action_output_count(actions->space);
     for (size_t i = actions->space->logit_count; i < size; i++)
         for (size_t row = 0; row < actions->rows; row++)
             work->output_gradients[row * size + i] +=

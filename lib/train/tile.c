@@ -19,7 +19,7 @@ void tile_init(tile *self, arena *memory, const learner *learners, uint32_t coun
         if (!self->tapes[one->shape])
             self->tapes[one->shape] =
                 net_tape_create(memory, one->net, run->chunk, sequences, true);
-        size_t own_outputs = one->space ? one->space->logit_count + one->space->control_count
+        size_t own_outputs = one->space ? action_output_count(one->space)
                                         : (size_t)one->agent_count / one->rows * run->head_count;
         size_t own_scratch = one->space ? distribution_scratch_size(one->space, rows) : 0;
         inputs = MAX(inputs, one->input_size);
@@ -46,7 +46,8 @@ void tile_init(tile *self, arena *memory, const learner *learners, uint32_t coun
     ALLOCATE(memory, self->entropy_slopes, rows);
 }
 
-void tile_gather(const tile *self, void *to, const void *from, size_t stride, size_t size) {
+/* Copies the tile's rows out of `from`, which has `stride` rows of `size` bytes in each slot. */
+static void tile_gather(const tile *self, void *to, const void *from, size_t stride, size_t size) {
     char *next = to;
     for (const span *at = self->spans; size && at < self->spans + self->span_count; at++) {
         memcpy(next, (const char *)from + (at->slot * stride + at->row) * size, at->count * size);

@@ -54,9 +54,6 @@ void tile_init(tile *self, arena *memory, const learner *learners, uint32_t coun
 const float *tile_forward(tile *self, const learner *one, uint32_t chunk, const segment *segments,
                           const uint32_t *order, uint32_t first, uint32_t count);
 
-/* Copies the tile's rows out of `from`, which has `stride` rows of `size` bytes in each slot. */
-void tile_gather(const tile *self, void *to, const void *from, size_t stride, size_t size);
-
 /* After an actor's tile_forward: gathers its masks and actions, and describes its outputs. */
 distribution tile_distribution(tile *self, const learner *one, const kernels *math,
                                const float *outputs);
