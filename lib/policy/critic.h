@@ -16,6 +16,11 @@ typedef struct critic {
     uint32_t rows, input_size;
 } critic;
 
+/* Floats of a critic's memory in one instance. */
+static inline size_t critic_memory_size(const critic *one) {
+    return (size_t)one->rows * net_state_size(one->net);
+}
+
 /* A value is the network's output × deviation + mean. */
 typedef struct value_scale {
     float mean, deviation;

@@ -158,8 +158,9 @@ static void weigh_heads(advantages *self, uint32_t agent) {
     const rollout *seen = self->experience;
     const plan *run = seen->plan;
     float *weights = self->weights + (size_t)agent * run->head_count;
-    weights[run->first_limit_head - 1] = self->entropy_weight;
     weights[HEAD_TASK] = 1;
+    if (plan_has_entropy_head(run))
+        weights[HEAD_ENTROPY] = self->entropy_weight;
     for (uint32_t head = run->first_limit_head; head < run->head_count; head++)
         weights[head] = -(float)e2c_constraints_multiplier(seen->constraints,
                                                            head - run->first_limit_head, agent);

@@ -5,6 +5,12 @@
 
 #include <math.h>
 
+/* Where each agent has its own reward: its part of their mean, and `teammates` times the others'.
+ */
+static inline double blended_reward(double mean, double own, double agents, double teammates) {
+    return teammates * mean + (1 - teammates) * own / agents;
+}
+
 /* Generalised advantage estimation (Schulman et al., 2016), from the following step back.
  * `gamma` is 0 where the episode ended. With `lambda` 0 it is Eq. 2 of the 2024 paper. */
 static inline float generalised_advantage(float reward, float value, float next_value,

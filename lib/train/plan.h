@@ -25,6 +25,10 @@ typedef struct plan {
 
 e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env, const limits *rules);
 
+static inline bool plan_has_entropy_head(const plan *self) {
+    return self->first_limit_head > HEAD_ENTROPY;
+}
+
 typedef struct discount {
     float gamma, lambda;
 } discount;

@@ -126,7 +126,7 @@ static void critic_backward(tile *work, const learner *one, const float *outputs
         }
     }
     /* The entropy reward's head matters as much as that reward does. */
-    for (size_t i = HEAD_ENTROPY; run->first_limit_head > HEAD_ENTROPY && i < done; i += heads)
+    for (size_t i = HEAD_ENTROPY; plan_has_entropy_head(run) && i < done; i += heads)
         slopes[i] *= pass->goals->entropy_weight;
     if (pass->sums) {
         pass->sums[LOSS_VALUE] += loss;

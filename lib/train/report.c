@@ -40,7 +40,7 @@ static void put_totals(cursor *at) {
 
 static void put_episodes(cursor *at) {
     const e2c_trainer *self = at->trainer;
-    const tally *total = &self->experience.total;
+    const rollout_tally *total = &self->experience.total;
     double episodes = total->counts[COUNT_EPISODES];
     put(at, "return", NULL, mean(total->counts[COUNT_RETURN], episodes));
     put(at, "episode_length", NULL, mean(total->counts[COUNT_LENGTH], episodes));

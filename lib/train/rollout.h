@@ -1,4 +1,5 @@
-/* One iteration's experience, and the playing of it.
+/* One iteration's experience, and the playing of it. valuation.c fills in the critics' values, and
+ * outcome.c the rewards and costs.
  *
  * A slot is one step of one instance. Slots are ordered by lane, then step, then instance, so each
  * lane fills memory of its own. */
@@ -12,14 +13,14 @@
 #include "train/plan.h"
 
 /* Sums over a rollout: a lane's, or all lanes' and ranks'. The parts lie end to end in `all`. */
-typedef struct tally {
+typedef struct rollout_tally {
     double *all;
     double *counts;        /* [COUNT_KINDS] */
     double *episode_costs; /* [costs] Of the episodes that ended. */
     double *spent;         /* [costs] In every step. */
     double *observations;  /* See crew_tally. */
     double *context;       /* The tally of the critics' normaliser. */
-} tally;
+} rollout_tally;
 
 enum {
     COUNT_EPISODES,
@@ -29,14 +30,6 @@ enum {
     COUNT_QUIET_STEPS, /* Whose reward equals that of the step before. */
     COUNT_FRESH_LANES, /* That started with fresh episodes. */
     COUNT_KINDS
-};
-
-/* An episode's account: these, and then each cost so far. */
-enum {
-    EPISODE_RETURN,
-    EPISODE_LAST_REWARD,
-    EPISODE_CUT, /* The step after which it is cut short, or 0. */
-    EPISODE_COSTS
 };
 
 typedef struct rollout {
@@ -58,12 +51,15 @@ typedef struct rollout {
     float *last_values;     /* [instances][agents][heads] After the last step. */
     uint8_t *active;        /* [slots][agents] */
     uint8_t *ended;         /* [slots] */
-    tally total, *tallies;  /* [lanes] */
+    rollout_tally total;
+    rollout_tally *tallies; /* [lanes] */
     size_t tally_size;
 
     float **critic_memories; /* [critics] each [instances][rows][state size] */
-    double *episodes;        /* [instances][EPISODE_COSTS + costs] */
-    struct rollout_scratch *scratch;
+    double *episodes;        /* [instances] The account of each, laid out in outcome.c. */
+
+    struct valuation_scratch *valuation_scratch; /* [workers] */
+    struct outcome_scratch *outcome_scratch;     /* [workers] */
     uint64_t seed;
     bool fresh_episodes;
 } rollout;

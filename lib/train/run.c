@@ -53,7 +53,7 @@ static void start_phase(e2c_trainer *self) {
 }
 
 static void absorb_tallies(e2c_trainer *self) {
-    const tally *total = &self->experience.total;
+    const rollout_tally *total = &self->experience.total;
     const double *observations = total->observations;
     for (uint32_t g = 0; g < self->policy->team.group_count; g++) {
         normaliser_absorb(&self->policy->normalisers[g], observations);

@@ -1,17 +1,10 @@
 #include "train/trainer.h"
 
 #include "core/error.h"
+#include "train/valuation.h"
 
 #include <math.h>
 #include <string.h>
-
-/* The critics see the global state, the time, and how much of each chance budget is spent. */
-static uint32_t context_size(const e2c_env *env, const limits *rules) {
-    uint32_t size = env->spec.state_size + 1;
-    for (uint32_t k = 0; k < rules->count; k++)
-        size += rules->at[k].stated.kind == E2C_LIMIT_CHANCE;
-    return size;
-}
 
 static e2c_status create_modules(e2c_trainer *self, const e2c_config *config) {
     const e2c_env *env = self->env;
@@ -29,7 +22,8 @@ static e2c_status create_modules(e2c_trainer *self, const e2c_config *config) {
     TRY(policy_create_blank(&self->policy, description, config));
     TRY(policy_create_blank(&self->choice.best, description, config));
     return critics_init(&self->judges, &self->memory, self->policy->math, &env->team,
-                        &self->plan.keys, self->plan.head_count, context_size(env, rules));
+                        &self->plan.keys, self->plan.head_count,
+                        valuation_context_size(env, rules));
 }
 
 static e2c_status assemble(e2c_trainer *self, const e2c_config *config) {

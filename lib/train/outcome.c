@@ -1,0 +1,138 @@
+#include "train/outcome.h"
+
+#include "train/equations.h"
+
+#include <string.h>
+
+/* An episode's account: these, and then each cost so far. */
+enum {
+    EPISODE_RETURN,
+    EPISODE_LAST_REWARD,
+    EPISODE_CUT, /* The step after which it is cut short, or 0. */
+    EPISODE_COSTS
+};
+
+struct outcome_scratch {
+    float *entropy_rewards; /* [agents] */
+    float *limit_signals;   /* [limits][agents] */
+};
+
+static size_t account_size(const rollout *self) {
+    return EPISODE_COSTS + self->stage->env->team.cost_count;
+}
+
+void outcome_init(rollout *self, arena *memory) {
+    size_t instances = self->stage->env->instance_count, slots = instances * self->plan->rollout;
+    size_t agents = self->stage->env->team.agent_count, heads = self->plan->head_count;
+    uint32_t workers = pool_workers(self->stage->pool);
+    ALLOCATE(memory, self->signals, times(slots * agents, heads));
+    ALLOCATE(memory, self->ended, slots);
+    ALLOCATE(memory, self->episodes, instances * account_size(self));
+    if (!ALLOCATE(memory, self->outcome_scratch, workers))
+        return;
+    for (uint32_t i = 0; i < workers; i++) {
+        ALLOCATE(memory, self->outcome_scratch[i].entropy_rewards, agents);
+        ALLOCATE(memory, self->outcome_scratch[i].limit_signals, times(agents, heads));
+    }
+}
+
+static double *episode_account(const rollout *self, uint32_t instance) {
+    return self->episodes + (size_t)instance * account_size(self);
+}
+
+/* Instances that all start together and outlast a rollout would show each batch only one part of
+ * an episode. So their first episodes are cut to lengths that spread them out. */
+static uint64_t first_cut(const rollout *self, uint32_t instance) {
+    uint64_t length = self->stage->env->spec.max_steps;
+    if (length <= self->plan->rollout)
+        return 0;
+    return length * (self->stage->first_instance + instance) / self->stage->all_instances;
+}
+
+void outcome_begin_episode(rollout *self, const lane *part, const e2c_frame *frame) {
+    double *account = episode_account(self, frame->index);
+    memset(account, 0, account_size(self) * sizeof *account);
+    if (part->step == 0)
+        account[EPISODE_CUT] = (double)first_cut(self, frame->index);
+    constraints_begin(self->constraints, frame->index);
+    if (self->now->entropy_weight > 0)
+        entropy_begin(self->entropy, frame->index, frame->observations, frame->keys, frame->active);
+}
+
+/* Adds a step to its episode's account, and an episode that is over to the lane's. One that
+ * was due to be cut counts nowhere, even if it ends first: that would favour short episodes. */
+static void account_step(rollout *self, rollout_tally *sums, const e2c_frame *frame,
+                         double reward) {
+    const team *agents = &self->stage->env->team;
+    double *account = episode_account(self, frame->index);
+    sums->counts[COUNT_QUIET_STEPS] += reward == account[EPISODE_LAST_REWARD];
+    account[EPISODE_LAST_REWARD] = reward;
+    account[EPISODE_RETURN] += reward;
+    for (uint32_t c = 0; c < agents->cost_count; c++) {
+        double cost = team_cost_sum(&agents->costs[c], frame->costs);
+        account[EPISODE_COSTS + c] += cost;
+        sums->spent[c] += cost;
+    }
+    if (!env_episode_over(frame))
+        *frame->truncated = (double)frame->step == account[EPISODE_CUT];
+    if (!env_episode_over(frame) || account[EPISODE_CUT] > 0)
+        return;
+    constraints_end(self->constraints, frame->index);
+    sums->counts[COUNT_EPISODES] += 1;
+    sums->counts[COUNT_LENGTH] += (double)frame->step;
+    sums->counts[COUNT_RETURN] += account[EPISODE_RETURN];
+    for (uint32_t c = 0; c < agents->cost_count; c++)
+        sums->episode_costs[c] += account[EPISODE_COSTS + c];
+}
+
+static e2c_status add_entropy_reward(rollout *self, rollout_tally *sums, float *rewards,
+                                     float *signals, const e2c_frame *frame) {
+    const plan *run = self->plan;
+    TRY(entropy_step(rewards, self->entropy, frame->index, frame->observations, frame->keys,
+                     frame->active, frame->saliency));
+    float sum = 0;
+    for (size_t a = 0; a < self->stage->env->team.agent_count; a++) {
+        float *own = signals + a * run->head_count;
+        if (run->keys.entropy_mix == MIX_REWARD)
+            own[HEAD_TASK] += self->now->entropy_weight * rewards[a];
+        else
+            own[HEAD_ENTROPY] = rewards[a];
+        sum += rewards[a];
+    }
+    sums->counts[COUNT_ENTROPY_REWARD] += sum;
+    return E2C_OK;
+}
+
+e2c_status outcome_record(rollout *self, const lane *part, uint32_t worker, const e2c_frame *frame,
+                          size_t slot) {
+    const plan *run = self->plan;
+    const e2c_env *env = self->stage->env;
+    const struct outcome_scratch *scratch = &self->outcome_scratch[worker];
+    size_t agents = env->team.agent_count, heads = run->head_count;
+    float *signals = self->signals + slot * agents * heads;
+    double reward = env_team_reward(env, frame), teammates = run->keys.reward_teammates;
+
+    constraints_step(run->constrained ? scratch->limit_signals : NULL, self->constraints,
+                     frame->index, frame->costs);
+    for (size_t a = 0; a < agents; a++) {
+        float *own = signals + a * heads;
+        own[HEAD_TASK] = (float)(env->reward_count > 1 ? blended_reward(reward, frame->rewards[a],
+                                                                        (double)agents, teammates)
+                                                       : reward);
+        if (plan_has_entropy_head(run))
+            own[HEAD_ENTROPY] = 0;
+        for (size_t head = run->first_limit_head; head < heads; head++)
+            own[head] = scratch->limit_signals[(head - run->first_limit_head) * agents + a];
+    }
+    rollout_tally *sums = &self->tallies[part->index];
+    account_step(self, sums, frame, reward);
+    self->ended[slot] = env_episode_over(frame);
+    if (self->now->entropy_weight == 0)
+        return E2C_OK;
+    return add_entropy_reward(self, sums, scratch->entropy_rewards, signals, frame);
+}
+
+void outcome_exchange(archive *file, rollout *self) {
+    archive_tensor(file, TENSOR_F64, self->episodes, self->stage->env->instance_count,
+                   account_size(self), "rollout.episodes");
+}

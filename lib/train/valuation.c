@@ -1,0 +1,142 @@
+#include "train/valuation.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+struct valuation_scratch {
+    net_tape **tapes; /* [critics] */
+    float **inputs;   /* [critics] For a lane's values that the update does not train on. */
+    float *memory;    /* A copy of one critic's memory for a lane. */
+    float *contexts;  /* [instances][context size] */
+};
+
+static void init_scratch(struct valuation_scratch *scratch, arena *memory, const critics *judges,
+                         uint32_t instances) {
+    ALLOCATE(memory, scratch->tapes, judges->count);
+    if (!ALLOCATE(memory, scratch->inputs, judges->count))
+        return;
+    size_t largest = 0;
+    for (uint32_t c = 0; c < judges->count; c++) {
+        const critic *one = &judges->at[c];
+        scratch->tapes[c] = net_tape_create(memory, one->net, 1, instances * one->rows, false);
+        ALLOCATE(memory, scratch->inputs[c], times((size_t)instances * one->rows, one->input_size));
+        largest = MAX(largest, critic_memory_size(one));
+    }
+    ALLOCATE(memory, scratch->memory, times(instances, largest));
+    ALLOCATE(memory, scratch->contexts, times(instances, judges->context.size));
+}
+
+void valuation_init(rollout *self, arena *memory) {
+    const critics *judges = self->judges;
+    size_t instances = self->stage->env->instance_count, slots = instances * self->plan->rollout;
+    size_t agents = judges->agents->agent_count;
+    uint32_t workers = pool_workers(self->stage->pool);
+    ALLOCATE(memory, self->values, times(slots * agents, judges->head_count));
+    ALLOCATE(memory, self->last_values, times(instances * agents, judges->head_count));
+    ALLOCATE(memory, self->critic_inputs, judges->count);
+    ALLOCATE(memory, self->critic_fresh, judges->count);
+    ALLOCATE(memory, self->critic_memories, judges->count);
+    if (!ALLOCATE(memory, self->valuation_scratch, workers))
+        return;
+    for (uint32_t c = 0; c < judges->count; c++) {
+        const critic *one = &judges->at[c];
+        ALLOCATE(memory, self->critic_inputs[c], times(slots * one->rows, one->input_size));
+        ALLOCATE(memory, self->critic_fresh[c], slots * one->rows);
+        ALLOCATE(memory, self->critic_memories[c], times(instances, critic_memory_size(one)));
+    }
+    for (uint32_t i = 0; i < workers; i++)
+        init_scratch(&self->valuation_scratch[i], memory, judges, self->stage->lane_size);
+}
+
+uint32_t valuation_context_size(const e2c_env *env, const limits *rules) {
+    uint32_t size = env->spec.state_size + 1;
+    for (uint32_t k = 0; k < rules->count; k++)
+        size += rules->at[k].stated.kind == E2C_LIMIT_CHANCE;
+    return size;
+}
+
+/* What only the critics see. A final observation keeps the time of the step before, because no
+ * later time is ever trained on. */
+static void write_context(const rollout *self, float *context, const e2c_frame *frame) {
+    uint32_t state_size = self->stage->env->spec.state_size;
+    if (state_size)
+        memcpy(context, frame->state, state_size * sizeof *context);
+    context += state_size;
+    *context++ = (float)(frame->step - *frame->truncated);
+    const limits *rules = constraints_limits(self->constraints);
+    for (uint32_t k = 0; k < rules->count; k++)
+        if (rules->at[k].stated.kind == E2C_LIMIT_CHANCE)
+            *context++ = constraints_spent(self->constraints, frame->index, k);
+}
+
+static void compose_critic_inputs(const rollout *self, const lane *part, uint32_t worker,
+                                  const float *view, float *const *inputs, size_t slot) {
+    const e2c_env *env = self->stage->env;
+    for (size_t i = 0; i < part->count; i++) {
+        const e2c_frame *frame = &env->frames[part->first + i];
+        float *context = self->valuation_scratch[worker].contexts + i * self->judges->context.size;
+        write_context(self, context, frame);
+        critics_compose(self->judges, inputs, slot + i, view + i * env->team.size.observations,
+                        frame->active, context);
+    }
+}
+
+static void mark_fresh(const rollout *self, const lane *part, const critic *one, uint8_t *fresh) {
+    for (size_t i = 0; i < part->count; i++)
+        memset(fresh + i * one->rows, self->stage->env->frames[part->first + i].step == 0,
+               one->rows);
+}
+
+void valuation_record(rollout *self, const lane *part, uint32_t worker, const float *view,
+                      size_t slot) {
+    const critics *judges = self->judges;
+    const struct valuation_scratch *scratch = &self->valuation_scratch[worker];
+    compose_critic_inputs(self, part, worker, view, self->critic_inputs, slot);
+    normaliser_tally(&judges->context, self->tallies[part->index].context, scratch->contexts,
+                     part->count);
+    float *values = self->values + slot * judges->agents->agent_count * judges->head_count;
+    for (uint32_t c = 0; c < judges->count; c++) {
+        const critic *one = &judges->at[c];
+        uint8_t *fresh = self->critic_fresh[c] + slot * one->rows;
+        if (critic_memory_size(one))
+            mark_fresh(self, part, one, fresh);
+        const float *outputs = net_forward(
+            one->net, scratch->tapes[c],
+            self->critic_inputs[c] + slot * one->rows * one->input_size, 1, part->count * one->rows,
+            self->critic_memories[c] + part->first * critic_memory_size(one), fresh);
+        critics_read_values(judges, one, values, outputs, part->count);
+    }
+}
+
+void valuation_peek(rollout *self, const lane *part, uint32_t worker) {
+    const critics *judges = self->judges;
+    const struct valuation_scratch *scratch = &self->valuation_scratch[worker];
+    const float *view = crew_observe(self->agents, part, worker);
+    compose_critic_inputs(self, part, worker, view, scratch->inputs, 0);
+    float *values =
+        self->last_values + (size_t)part->first * judges->agents->agent_count * judges->head_count;
+    for (uint32_t c = 0; c < judges->count; c++) {
+        const critic *one = &judges->at[c];
+        size_t size = critic_memory_size(one);
+        memcpy(scratch->memory, self->critic_memories[c] + part->first * size,
+               part->count * size * sizeof(float));
+        const float *outputs = net_forward(one->net, scratch->tapes[c], scratch->inputs[c], 1,
+                                           part->count * one->rows, scratch->memory, NULL);
+        critics_read_values(judges, one, values, outputs, part->count);
+    }
+}
+
+void valuation_bootstrap(rollout *self, const lane *part, uint32_t worker, size_t slot) {
+    const e2c_env *env = self->stage->env;
+    size_t heads = self->plan->head_count, size = env->team.agent_count * heads;
+    valuation_peek(self, part, worker);
+    for (size_t i = 0; i < part->count; i++) {
+        if (!*env->frames[part->first + i].truncated)
+            continue;
+        float *signals = self->signals + (slot + i) * size;
+        const float *values = self->last_values + (part->first + i) * size;
+        for (size_t j = 0; j < size; j += heads)
+            for (uint32_t head = 0; head < heads; head++)
+                signals[j + head] += head_discount(self, head).gamma * values[j + head];
+    }
+}
