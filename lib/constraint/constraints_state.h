@@ -1,0 +1,43 @@
+/* What constraints.c and the public calls in calls.c share. */
+#ifndef CONSTRAINT_CONSTRAINTS_STATE_H
+#define CONSTRAINT_CONSTRAINTS_STATE_H
+
+#include "constraint/constraints.h"
+#include "constraint/multiplier.h"
+
+/* One instance's record of one account. */
+typedef struct ledger {
+    meter episode;
+    tally ended; /* Since the last update. */
+} ledger;
+
+typedef struct controller {
+    estimate cost;
+    double aim;
+    double first_cost, progress; /* The first mean measured, and when the last was. */
+    multiplier weight;
+} controller;
+
+/* An account is a limit that is measured and may have a multiplier. The team's limits are the first
+ * accounts. Under an individual method, each member's share of each limit follows them. */
+struct e2c_constraints {
+    arena memory;
+    settings options;
+    team agents;
+    limits rules;
+    uint32_t instances;
+    uint32_t test_episodes; /* By the config; a trainer brings its own count. */
+    size_t account_count;
+    limit *accounts;         /* Their values are read from `rules`, where they may change. */
+    size_t *first_share;     /* [limits] The account of the first member; 0 if it is not shared. */
+    controller *controllers; /* [accounts] */
+    tally *totals;           /* [accounts] */
+    ledger *ledgers;         /* [instances][accounts + 1] The spare one parts the cache lines. */
+    bool *under_way;         /* [instances] For the checks of the public calls. */
+};
+
+/* The caller has set `memory` and `instances`. */
+e2c_status constraints_init(e2c_constraints *self, const e2c_team *team_description,
+                            const e2c_config *config);
+
+#endif
