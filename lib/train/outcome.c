@@ -116,9 +116,10 @@ e2c_status outcome_record(rollout *self, const lane *part, uint32_t worker, cons
                      frame->index, frame->costs);
     for (size_t a = 0; a < agents; a++) {
         float *own = signals + a * heads;
-        own[HEAD_TASK] = (float)(env->reward_count > 1 ? blended_reward(reward, frame->rewards[a],
-                                                                        (double)agents, teammates)
-                                                       : reward);
+        own[HEAD_TASK] = (float)reward;
+        if (env->reward_count > 1)
+            own[HEAD_TASK] =
+                (float)blended_reward(reward, frame->rewards[a], (double)agents, teammates);
         if (plan_has_entropy_head(run))
             own[HEAD_ENTROPY] = 0;
         for (size_t head = run->first_limit_head; head < heads; head++)
