@@ -51,8 +51,6 @@ static e2c_status find_cost(const team_cost **found, const team *agents, const l
                     "limit.%s: `%s` is a key, and no cost; in a file, move it above `[limit]`. If "
                     "it does name a limit, set limit.%s.cost",
                     keys->name, keys->name, keys->name);
-    if (!*found && !keys->cost && agents->cost_count == 1)
-        *found = agents->costs;
     if (*found)
         return E2C_OK;
 

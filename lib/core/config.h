@@ -53,7 +53,7 @@ void notify(const e2c_hooks *hooks, const char *format, ...) __attribute__((form
 
 /* The keys of one limit:
  *   limit.NAME            its value, or "none"; plain `limit` is the one named after the first cost
- *   limit.NAME.cost       default: the cost called NAME, or the only cost
+ *   limit.NAME.cost       default: the cost called NAME
  *   limit.NAME.kind       expected | chance | step
  *   limit.NAME.threshold  default 0
  *   limit.NAME.agents     "all", or group names, indices and ranges, as in "scouts+4+6-7"

@@ -69,7 +69,7 @@ static const option limit_rows[LIMIT_KEY_COUNT] = {
            "steps, by its kind."),
      OPTION_NUMBER, .word = "none", .maximum = 1e30},
     {SHOWN("limit.NAME.cost", "Limits", "auto", "auto or the name of a cost",
-           "The cost that it is on. `auto` is the cost called NAME, or the only cost."),
+           "The cost that it is on. `auto` is the cost called NAME."),
      OPTION_VERBATIM, .word = "auto"},
     {SHOWN("limit.NAME.kind", "Limits", "expected", "one of expected|chance|step",
            "`expected` limits the mean cost of an episode, `chance` the probability that an "

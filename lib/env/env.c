@@ -34,7 +34,9 @@ static e2c_status check_spec(const e2c_env_spec *spec) {
 }
 
 static uint32_t automatic_count(const e2c_env_spec *spec, uint64_t steps, uint32_t ranks) {
-    uint64_t needed = (uint64_t)spec->max_steps * EPISODES_EACH;
+    /* Long episodes also want long rollouts, which a batch has room for only with few instances. */
+    uint64_t episodes = spec->max_steps > EPISODES_EACH ? spec->max_steps : EPISODES_EACH;
+    uint64_t needed = spec->max_steps * episodes;
     if (needed < STEPS_EACH)
         needed = STEPS_EACH;
     uint32_t total = AUTO_MOST;

@@ -14,7 +14,8 @@ START_TEST(automatic_instances_follow_the_budget_and_the_cap) {
     ck_assert_uint_eq(count_with(0, 0, "steps=128000"), 64);
     ck_assert_uint_eq(count_with(0, 0, "steps=127999"), 32);
     ck_assert_uint_eq(count_with(0, 0, "steps=10"), 8);
-    ck_assert_uint_eq(count_with(1000, 0, "steps=2000000"), 16);
+    ck_assert_uint_eq(count_with(50, 0, "steps=100000"), 16);
+    ck_assert_uint_eq(count_with(1000, 0, "steps=16000000"), 16);
     ck_assert_uint_eq(count_with(0, 5, ""), 5);
     ck_assert_uint_eq(count_with(0, 0, "envs=3"), 3);
 }

@@ -15,7 +15,8 @@ E2C_API e2c_status e2c_evaluator_create(e2c_evaluator **evaluator, const e2c_pol
                                         e2c_env *env, const e2c_config *config);
 E2C_API void e2c_evaluator_destroy(e2c_evaluator *evaluator);
 
-/* Runs the whole test through the environment's callbacks. After a failure it starts over. */
+/* Runs the whole test through the environment's callbacks. After a failure it starts over; once
+ * there is a verdict it does nothing, so a policy that has changed needs a new evaluator. */
 E2C_API e2c_status e2c_evaluator_run(e2c_evaluator *evaluator);
 
 /* The same for a host that owns its loop: see e2c_trainer_advance. */

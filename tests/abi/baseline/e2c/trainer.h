@@ -19,8 +19,9 @@ E2C_API e2c_status e2c_trainer_create(e2c_trainer **trainer, e2c_env *env,
 E2C_API void e2c_trainer_destroy(e2c_trainer *trainer);
 
 /* Runs through the environment's callbacks, to the verdict or until the progress callback pauses.
- * A failure drops the unfinished iteration and keeps the weights; the next call goes on from fresh
- * episodes. */
+ * A failure drops the unfinished iteration and keeps the weights, with any gradient steps that were
+ * complete; the next call goes on from fresh episodes. It serves any requests that
+ * e2c_trainer_advance has left, so the host must not have served them. */
 E2C_API e2c_status e2c_trainer_run(e2c_trainer *trainer);
 
 /* The same run, for a host that owns its loop. Each call takes in what the host wrote in the
@@ -54,7 +55,9 @@ E2C_API const e2c_verdict *e2c_trainer_verdict(const e2c_trainer *trainer);
 E2C_API const e2c_limit *e2c_trainer_limit(const e2c_trainer *trainer, uint32_t index);
 
 /* Changes a limit between iterations: before the first, in the progress callback or in a pause.
- * Policies validated under the old value are forgotten. */
+ * Policies validated under the old value are forgotten. All ranks must make the same change.
+ * NAME sets all the limits of `limit.NAME.each`, and NAME[agent] one; e2c_policy_recall then gives
+ * them all the tightest value. */
 E2C_API e2c_status e2c_trainer_set_limit(e2c_trainer *trainer, const char *name, double value);
 
 /* The entropy reward, to give it a callback; null if the method has none. */
@@ -72,7 +75,7 @@ E2C_API e2c_status e2c_trainer_add_log(e2c_trainer *trainer, e2c_log_format form
 
 /* Writes a checkpoint, atomically and durably. One taken between iterations resumes bit for bit
  * if the environment can save its state; any other resumes from fresh episodes, with a notice.
- * Among several ranks, rank 0 alone writes checkpoints and logs. */
+ * Among several ranks, rank 0 alone writes checkpoints and logs, and episodes resume afresh. */
 E2C_API e2c_status e2c_trainer_save(e2c_trainer *trainer, const char *path);
 
 /* Before the first step: continues from a checkpoint. Settings that conflict with it are named in
