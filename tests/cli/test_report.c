@@ -103,7 +103,8 @@ START_TEST(names_stay_text) {
                  "mv s/seed-2 \"s/<img src=x>$(printf '\\377')\" && e2c report s &&"
                  "e2c eval s/seed-1 $PUPPET --replay 1");
     assert_shell("! grep -r --include='*.html' --include='*.svg' -e '<img' -e '</script>.' .");
-    assert_shell("iconv -f utf-8 s/report.html > checked && grep -q 'onerror' s/report/*cost*.svg");
+    assert_shell(
+        "iconv -f utf-8 -t utf-8 s/report.html > checked && grep -q 'onerror' s/report/*cost*.svg");
     ck_assert_ptr_nonnull(strstr(text_of("s/report/table.csv"),
                                  "\n\"'=<img src=x onerror=alert(1)>\"\"&',</script>é\","));
 }
