@@ -19,7 +19,7 @@ static const task tasks[] = {
      .summary = "Three agents cover three landmarks; collisions lower their reward."},
     {"safe-spread", safe_spread_create, .limit = "1", .gamma = "0.75", .steps = "12000000",
      .summary = "Three agents cover three landmarks, under a limit on collisions."},
-    {"safe-tag", safe_tag_create, .limit = "1.3", .gamma = "0.95", .steps = "6000000",
+    {"safe-tag", safe_tag_create, .limit = "1.2", .gamma = "0.95", .steps = "24000000",
      .summary = "Three predators catch a faster prey, under a limit on collisions."},
     {"speaker-listener", speaker_listener_create, .steps = "2000000",
      .summary = "A speaker who cannot move tells a listener which landmark to go to."},
