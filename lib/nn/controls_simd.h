@@ -6,18 +6,14 @@
 #include "nn/distribution.h"
 #include "nn/uniform_simd.h"
 
-static inline size_t output_size(const action_space *space) {
-    return (size_t)space->logit_count + space->control_count;
-}
-
 /* The place in the outputs of a control's mean. */
 static inline size_t mean_at(const action_space *space, size_t row, size_t control) {
-    return row * output_size(space) + space->logit_count + control;
+    return row * action_output_count(space) + space->logit_count + control;
 }
 
 SIMD_INLINE floats means_of(const distribution *self, size_t row, size_t control) {
-    return gather(self->outputs + mean_at(self->space, row, control), output_size(self->space),
-                  self->rows - row);
+    return gather(self->outputs + mean_at(self->space, row, control),
+                  action_output_count(self->space), self->rows - row);
 }
 
 /* draw - mean */
@@ -75,7 +71,7 @@ SIMD_FUNCTION void controls_backward(const distribution *self, float *output_gra
             size_t left = self->rows - row;
             floats z = offsets_of(self, draws, row, control) * inverse;
             floats gradient = load(log_probability_gradients + row, left);
-            scatter(output_gradients + mean_at(space, row, control), output_size(space),
+            scatter(output_gradients + mean_at(space, row, control), action_output_count(space),
                     gradient * z * inverse, left);
             sum += gradient * (z * z - 1);
         }

@@ -50,7 +50,7 @@ SIMD_INLINE void softmax_advance(softmax *self, const distribution *batch) {
 
 SIMD_INLINE softmax softmax_first(const distribution *batch) {
     softmax first = {
-        .logit_stride = (size_t)batch->space->logit_count + batch->space->control_count,
+        .logit_stride = action_output_count(batch->space),
         .p = (loose_floats *)batch->scratch,
     };
     softmax_advance(&first, batch);
