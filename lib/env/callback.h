@@ -21,6 +21,9 @@ e2c_status callback_status(const char *name, e2c_status returned);
 e2c_status callback_status_of(const e2c_env *env, uint32_t instance, const char *name,
                               e2c_status returned);
 
+/* Runs `save` or `load` on an instance and its row of `saved`. */
+e2c_status env_transfer(const e2c_env *env, uint32_t instance, bool saving);
+
 /* Gives `status`, after putting the instance, step and seed of its request before the message. */
 e2c_status env_locate(const e2c_env *env, uint32_t instance, e2c_status status);
 

@@ -2,7 +2,6 @@
 #include "core/clock.h"
 #include "core/config.h"
 #include "core/error.h"
-#include "core/fpmode.h"
 #include "core/random.h"
 #include "env/audit.h"
 
@@ -125,9 +124,9 @@ e2c_status e2c_check_create(e2c_check **check, e2c_env *env, const e2c_config *c
     e2c_check *created = config_object(config, sizeof *created);
     if (!created)
         return E2C_ERROR_MEMORY;
-    fpmode host = fpmode_enter();
+    env_enter(env);
     e2c_status status = run(created, env, config);
-    fpmode_restore(host);
+    env_leave(env);
     if (status == E2C_OK)
         *check = created;
     else

@@ -125,14 +125,7 @@ static bool repeat(recording *self, uint32_t instance, uint64_t until, neighbour
 
 /* Runs `save` or `load` on instance 0. */
 static bool transfer(recording *self, bool saving) {
-    const e2c_env *env = self->host->env;
-    const e2c_env_spec *spec = &env->spec;
-    earlier_message earlier;
-    callbacks_begin(&earlier);
-    e2c_status status = saving ? spec->save(env->saved.rows, env->frames, spec->user)
-                               : spec->load(env->frames, env->saved.rows, spec->user);
-    status = callback_status_of(env, 0, saving ? "save" : "load", status);
-    return audit_passes(self->host, callbacks_end(&earlier, status));
+    return audit_passes(self->host, env_transfer(self->host->env, 0, saving));
 }
 
 /* Saves halfway, plays something else, loads, and goes on, as a resumed run would. */

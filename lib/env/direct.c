@@ -1,5 +1,4 @@
 /* Using an environment without a learner: reset, step and render. */
-#include "core/fpmode.h"
 #include "core/number.h"
 #include "env/callback.h"
 
@@ -32,10 +31,10 @@ e2c_status e2c_env_reset(e2c_env *env, uint32_t instance, uint64_t seed) {
     TRY(env_require_callbacks(env));
     if (env->driver || env->spec.step_batch)
         env_take_over(env);
-    fpmode host = fpmode_enter();
+    env_enter(env);
     env_request_reset(env, instance, seed);
     e2c_status status = serve_and_accept(env, instance);
-    fpmode_restore(host);
+    env_leave(env);
     return status;
 }
 
@@ -96,9 +95,9 @@ e2c_status e2c_env_step(e2c_env *env, uint32_t instance, const int32_t *choices,
         REQUIRE(controls);
     TRY(check_instance(env, instance));
     TRY(env_require_callbacks(env));
-    fpmode host = fpmode_enter();
+    env_enter(env);
     e2c_status status = step(env, instance, choices, controls);
-    fpmode_restore(host);
+    env_leave(env);
     return status;
 }
 
@@ -110,9 +109,7 @@ e2c_status e2c_env_render(const e2c_env *env, uint32_t instance,
     if (!env->spec.render)
         return FAIL(E2C_ERROR_ARGUMENT, "%s has no `render` callback", env->spec.name);
     e2c_canvas canvas = {draw, user};
-    fpmode host = fpmode_enter();
     env->spec.render(&canvas, &env->frames[instance], env->spec.user);
-    fpmode_restore(host);
     return E2C_OK;
 }
 

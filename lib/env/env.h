@@ -5,6 +5,7 @@
 
 #include "core/archive.h"
 #include "core/error.h"
+#include "core/fpmode.h"
 #include "core/team.h"
 #include "math/kernels.h"
 
@@ -51,6 +52,7 @@ struct e2c_env {
     float *controls;    /* [instances][team.size.controls] */
     const void *driver; /* The last trainer or evaluator to leave requests; null after any other
                            use. It tells a learner whether its episodes are still under way. */
+    fpmode host_mode;   /* In which callbacks run; from env_enter. */
 
     /* For this module alone. */
     env_buffer buffers[BUFFER_COUNT];
@@ -70,6 +72,15 @@ static inline void *buffer_row(const env_buffer *buffer, uint32_t instance) {
     return buffer->rows + instance * buffer->stride;
 }
 
+/* Around every public call that may run callbacks: fpmode_enter, and fpmode_restore. */
+static inline void env_enter(e2c_env *env) {
+    env->host_mode = fpmode_enter();
+}
+
+static inline void env_leave(const e2c_env *env) {
+    fpmode_restore(env->host_mode);
+}
+
 /* Each sets the request and gives the frame the values promised before that callback. */
 void env_request_reset(e2c_env *env, uint32_t instance, uint64_t seed);
 void env_request_step(e2c_env *env, uint32_t instance);
@@ -83,8 +94,8 @@ void env_clear_outcome(const e2c_env *env, const e2c_frame *frame);
 /* Fails unless the spec has the callbacks that env_serve needs. */
 e2c_status env_require_callbacks(const e2c_env *env);
 
-/* Runs the callbacks for the requests of a range of instances, in the floating-point mode in
- * force. With `step_batch` the range is all instances. An error names the instance and step. */
+/* Runs the callbacks for the requests of a range of instances. With `step_batch` the range is all
+ * instances. An error names the instance and step. */
 e2c_status env_serve(e2c_env *env, uint32_t first, uint32_t count);
 
 /* Fails, once, with what the host has reported, and then withdraws every request. */

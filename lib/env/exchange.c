@@ -9,8 +9,20 @@ bool env_can_save(const e2c_env *env) {
     return env->spec.save || env->spec.flags & E2C_ENV_PLAIN_DATA;
 }
 
+e2c_status env_transfer(const e2c_env *env, uint32_t instance, bool saving) {
+    const e2c_frame *frame = &env->frames[instance];
+    void *bytes = buffer_row(&env->saved, instance);
+    earlier_message earlier;
+    callbacks_begin(&earlier);
+    env_leave(env);
+    e2c_status status = saving ? env->spec.save(bytes, frame, env->spec.user)
+                               : env->spec.load(frame, bytes, env->spec.user);
+    fpmode_enter();
+    status = callback_status_of(env, instance, saving ? "save" : "load", status);
+    return callbacks_end(&earlier, status);
+}
+
 static e2c_status gather(e2c_env *env) {
-    const e2c_env_spec *spec = &env->spec;
     for (uint32_t i = 0; i < env->instance_count; i++) {
         const e2c_frame *frame = &env->frames[i];
         uint64_t *progress = env->progress[i];
@@ -19,15 +31,14 @@ static e2c_status gather(e2c_env *env) {
         progress[REQUEST] = frame->request;
         progress[UNDER_WAY] = env->under_way[i] && env_can_save(env);
         /* A simulator with no episode under way has no state worth asking for. */
-        void *bytes = memset(buffer_row(&env->saved, i), 0, env->saved.size);
-        if (spec->save && progress[UNDER_WAY])
-            TRY(callback_status_of(env, i, "save", spec->save(bytes, frame, spec->user)));
+        memset(buffer_row(&env->saved, i), 0, env->saved.size);
+        if (env->spec.save && progress[UNDER_WAY])
+            TRY(env_transfer(env, i, true));
     }
     return E2C_OK;
 }
 
 static e2c_status scatter(e2c_env *env) {
-    const e2c_env_spec *spec = &env->spec;
     memset(env->under_way, 0, env->instance_count * sizeof *env->under_way);
     for (uint32_t i = 0; i < env->instance_count; i++) {
         e2c_frame *frame = &env->frames[i];
@@ -35,9 +46,8 @@ static e2c_status scatter(e2c_env *env) {
         frame->seed = progress[SEED];
         frame->step = progress[STEP];
         frame->request = (uint32_t)progress[REQUEST];
-        if (spec->load && progress[UNDER_WAY])
-            TRY(callback_status_of(env, i, "load",
-                                   spec->load(frame, buffer_row(&env->saved, i), spec->user)));
+        if (env->spec.load && progress[UNDER_WAY])
+            TRY(env_transfer(env, i, false));
         env->under_way[i] = progress[UNDER_WAY] != 0;
     }
     return E2C_OK;
@@ -50,7 +60,8 @@ static void exchange_buffer(archive *file, const e2c_env *env, const env_buffer 
                        buffer->name);
 }
 
-static e2c_status exchange(archive *file, e2c_env *env) {
+e2c_status env_exchange(archive *file, e2c_env *env) {
+    TRY(archive_status(file));
     if (archive_get_mode(file) == ARCHIVE_WRITE)
         TRY(gather(env));
     archive_tensor(file, TENSOR_U64, env->progress, env->instance_count, PROGRESS_SIZE,
@@ -61,11 +72,4 @@ static e2c_status exchange(archive *file, e2c_env *env) {
         exchange_buffer(file, env, &env->buffers[i]);
     TRY(archive_status(file));
     return archive_get_mode(file) == ARCHIVE_READ ? scatter(env) : E2C_OK;
-}
-
-e2c_status env_exchange(archive *file, e2c_env *env) {
-    TRY(archive_status(file));
-    earlier_message earlier;
-    callbacks_begin(&earlier);
-    return callbacks_end(&earlier, exchange(file, env));
 }

@@ -133,5 +133,8 @@ static e2c_status serve_range(e2c_env *env, uint32_t first, uint32_t count) {
 e2c_status env_serve(e2c_env *env, uint32_t first, uint32_t count) {
     earlier_message earlier;
     callbacks_begin(&earlier);
-    return callbacks_end(&earlier, serve_range(env, first, count));
+    env_leave(env);
+    e2c_status status = serve_range(env, first, count);
+    fpmode_enter();
+    return callbacks_end(&earlier, status);
 }

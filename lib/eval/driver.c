@@ -77,16 +77,10 @@ e2c_status driver_advance(bool *running, driver *self) {
     return E2C_OK;
 }
 
-static e2c_status serve(driver *self, uint32_t first, uint32_t count) {
-    fpmode_restore(self->host_mode);
-    e2c_status status = env_serve(self->env, first, count);
-    fpmode_enter();
-    return status;
-}
-
 static e2c_status serve_instance(void *context, uint32_t index, uint32_t worker) {
     (void)worker;
-    return serve(context, index, 1);
+    const driver *self = context;
+    return env_serve(self->env, index, 1);
 }
 
 /* With no barrier between steps, a slow step holds up only its own lane. */
@@ -98,7 +92,7 @@ static e2c_status run_lane(void *context, uint32_t index, uint32_t worker) {
         if (part->waiting) {
             double asked = clock_seconds();
             part->player_seconds += asked - served;
-            TRY(serve(self, part->first, part->count));
+            TRY(env_serve(self->env, part->first, part->count));
             served = clock_seconds();
             part->environment_seconds += served - asked;
         }
@@ -121,7 +115,7 @@ e2c_status driver_run(driver *self) {
     do {
         if (running)
             TRY(parallel ? pool_run(self->pool, env->instance_count, serve_instance, self)
-                         : serve(self, 0, env->instance_count));
+                         : env_serve(self->env, 0, env->instance_count));
         TRY(driver_advance(&running, self));
     } while (running);
     return E2C_OK;

@@ -6,7 +6,6 @@
 #ifndef EVAL_DRIVER_H
 #define EVAL_DRIVER_H
 
-#include "core/fpmode.h"
 #include "core/pool.h"
 #include "env/env.h"
 
@@ -36,7 +35,6 @@ typedef struct driver {
     uint32_t lane_count, lane_size;
     uint32_t first_instance, all_instances; /* This rank's place among all ranks. */
     player playing;
-    fpmode host_mode;         /* In which callbacks run. The owner sets it on each entry. */
     double lock_step_seconds; /* Spent in the player by driver_advance. */
 } driver;
 

@@ -63,7 +63,7 @@ static e2c_status play(bool *running, e2c_evaluator *self) {
     if (self->complete)
         return E2C_OK;
     e2c_env *env = self->stage.env;
-    self->stage.host_mode = fpmode_enter();
+    env_enter(env);
     if (!self->under_way || env->driver != self)
         trial_start(&self->test, self->episodes, self->seed, self->mode);
     env->driver = self;
@@ -75,7 +75,7 @@ static e2c_status play(bool *running, e2c_evaluator *self) {
             status = verdict_finish(self->test.verdict, &self->memory.hooks);
         self->complete = status == E2C_OK;
     }
-    fpmode_restore(self->stage.host_mode);
+    env_leave(env);
     return status;
 }
 

@@ -28,7 +28,7 @@ static e2c_status absorb(void *context, lane *part, uint32_t worker) {
     }
     TRY(env_accept(env, 0));
     part->done = env_episode_over(env->frames);
-    fpmode_restore(self->stage.host_mode);
+    env_leave(env);
     error_set("no reason given");
     e2c_status status = self->watch(env->frames, self->user);
     fpmode_enter();
@@ -69,10 +69,10 @@ e2c_status e2c_replay(const e2c_policy *policy, e2c_env *env, uint64_t seed, e2c
                        (mode == E2C_ACTIONS_TESTED ? policy->mode : mode) == E2C_ACTIONS_GREEDY,
                    .watch = watch,
                    .user = user};
-    self.stage.host_mode = fpmode_enter();
+    env_enter(env);
     e2c_status status = play(&self, policy, env);
     pool_stop(self.stage.pool);
     arena_release(&self.memory);
-    fpmode_restore(self.stage.host_mode);
+    env_leave(env);
     return status;
 }

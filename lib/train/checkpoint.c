@@ -91,11 +91,11 @@ e2c_status e2c_trainer_save(e2c_trainer *trainer, const char *path) {
         TRY(log_sync(trainer->logs[i]));
     archive *file;
     TRY(archive_create(&file, &trainer->memory));
-    fpmode host = fpmode_enter();
+    env_enter(trainer->env);
     e2c_status status = write_run(file, trainer);
     if (status == E2C_OK)
         status = archive_save(file, path);
-    fpmode_restore(host);
+    env_leave(trainer->env);
     archive_destroy(file);
     return status;
 }
@@ -174,9 +174,9 @@ e2c_status e2c_trainer_resume(e2c_trainer *trainer, const char *path) {
         return FAIL(E2C_ERROR_STATE, "e2c_trainer_resume must come before e2c_trainer_add_log");
     archive *file;
     TRY(archive_load(&file, &trainer->memory, path));
-    fpmode host = fpmode_enter();
+    env_enter(trainer->env);
     e2c_status status = read_run(file, trainer);
-    fpmode_restore(host);
+    env_leave(trainer->env);
     archive_destroy(file);
     return status == E2C_OK ? E2C_OK : FAIL_AT(status, "cannot resume from %s", path);
 }

@@ -111,9 +111,9 @@ static e2c_status close_iteration(bool *paused, e2c_trainer *self) {
 
     e2c_progress wish = E2C_CONTINUE;
     if (self->progress) {
-        fpmode_restore(self->stage.host_mode);
+        env_leave(self->env);
         wish = self->progress(self, self->progress_user);
-        self->stage.host_mode = fpmode_enter();
+        env_enter(self->env);
     }
     double wishes[] = {wish != E2C_CONTINUE && wish != E2C_FINISH, wish == E2C_FINISH};
     TRY(ranks_sum(&self->memory.hooks, wishes, 2));
@@ -182,13 +182,13 @@ static e2c_status enter(bool *running, e2c_trainer *self) {
     if (self->busy)
         return FAIL(E2C_ERROR_STATE, "a trainer cannot be run from one of its own callbacks");
     self->busy = true;
-    self->stage.host_mode = fpmode_enter();
+    env_enter(self->env);
     if (!self->playing)
         self->clock = clock_seconds();
     e2c_status status = proceed(running, self);
     if (!self->playing)
         count_time(self);
-    fpmode_restore(self->stage.host_mode);
+    env_leave(self->env);
     self->busy = false;
     return status;
 }

@@ -46,6 +46,7 @@ START_TEST(a_restored_environment_goes_on_bit_for_bit) {
     if (_i)
         toy_use_heap(&spec);
     e2c_env *original = start_some(&spec), *restored = toy_create(&spec, "envs=4");
+    env_enter(restored);
     ck_assert(env_can_save(original));
     write_file(original, scratch_path("env"));
 

@@ -117,8 +117,7 @@ START_TEST(no_bundled_task_springs_a_trap) {
 }
 END_TEST
 
-/* The library calls a task in the host's mode only when it trains or tests, and sampled actions
- * are never 0. So this makes the calls itself. */
+/* Sampled actions are never 0, so this makes the calls itself. */
 START_TEST(no_bundled_task_springs_a_trap_at_rest) {
     for (uint32_t i = 0; e2c_task_name(i); i++) {
         e2c_env *env;
@@ -133,36 +132,79 @@ START_TEST(no_bundled_task_springs_a_trap_at_rest) {
 }
 END_TEST
 
-/* Copies and compares, which no mode changes and which raise no flag. */
-static e2c_status echo(const e2c_frame *frame, void *rounding) {
+static e2c_status expect_rounding(const void *rounding) {
     volatile float tiny = 0x1p-30f; /* Tells the vector unit's rounding, not the x87's. */
     fenv_t host;
     feholdexcept(&host);
     volatile int found = 1 + tiny > 1 ? FE_UPWARD : 1 - tiny < 1 ? FE_DOWNWARD : FE_TONEAREST;
     fesetenv(&host);
-    if (found != *(const int *)rounding)
-        return e2c_fail("the callback's rounding is not the host's");
+    return found == *(const int *)rounding ? E2C_OK : e2c_fail("the rounding is not the host's");
+}
+
+/* Copies and compares, which no mode changes and which raise no flag. */
+static e2c_status echo(const e2c_frame *frame, void *rounding) {
     bool stepping = frame->request == E2C_REQUEST_STEP;
     for (int agent = 0; agent < 2; agent++) {
         frame->observations[agent] = stepping ? frame->controls[1 - agent] : 0.1f;
         frame->costs[agent] = stepping && frame->choices[agent] ? 0.3f : 0;
     }
-    *frame->rewards = frame->observations[0];
-    return E2C_OK;
+    if (stepping)
+        *frame->rewards = frame->observations[0];
+    return expect_rounding(rounding);
 }
+
+static e2c_status save_echo(void *bytes, const e2c_frame *frame, void *rounding) {
+    (void)bytes, (void)frame;
+    return expect_rounding(rounding);
+}
+
+static e2c_status load_echo(const e2c_frame *frame, const void *bytes, void *rounding) {
+    (void)bytes, (void)frame;
+    return expect_rounding(rounding);
+}
+
+static void render_echo(e2c_canvas *canvas, const e2c_frame *frame, void *rounding) {
+    (void)canvas, (void)frame;
+    assert_ok(expect_rounding(rounding));
+}
+
+static e2c_env_spec echo_spec(int *rounding) {
+    static const uint32_t alternatives = 3;
+    static const float low = -0.1f, high = 0.7f;
+    static const e2c_group pair = {sizeof pair, "pair", 2, 1, 1, 1, &alternatives, &low, &high};
+    static const e2c_cost noise = {sizeof noise, "noise", E2C_COST_PER_AGENT};
+    static const e2c_team team = {sizeof team, &pair, &noise, 1, 1};
+    return (e2c_env_spec){sizeof(e2c_env_spec), .team = &team,        .flags = E2C_ENV_INDEPENDENT,
+                          .max_steps = 7,       .save_size = 1,       .user = rounding,
+                          .reset = echo,        .step = echo,         .save = save_echo,
+                          .load = load_echo,    .render = render_echo};
+}
+
+static void draw_nothing(const e2c_shape *shape, void *user) {
+    (void)shape, (void)user;
+}
+
+START_TEST(callbacks_keep_the_hosts_rounding_without_a_trainer) {
+    int rounding = FE_UPWARD;
+    e2c_env_spec spec = echo_spec(&rounding);
+    e2c_env *env;
+    e2c_check *check;
+    fesetround(rounding);
+    assert_ok(e2c_env_create(&env, &spec, NULL));
+    assert_ok(e2c_env_reset(env, 0, 1));
+    assert_ok(e2c_env_step(env, 0, (int32_t[]){0, 1}, (float[]){0, 0}));
+    assert_ok(e2c_env_render(env, 0, draw_nothing, NULL));
+    assert_ok(e2c_check_create(&check, env, NULL));
+    ck_assert_pstr_eq(e2c_check_fault(check, 0), NULL);
+    e2c_check_destroy(check);
+    e2c_env_destroy(env);
+    fesetenv(FE_DFL_ENV);
+}
+END_TEST
 
 START_TEST(no_rounding_or_trap_changes_a_bit) {
     int rounding = FE_TONEAREST;
-    e2c_group pair = {sizeof pair,     "pair",        2, 1, 1, 1, &(uint32_t){3},
-                      &(float){-0.1f}, &(float){0.7f}};
-    e2c_cost noise = {sizeof noise, "noise", E2C_COST_PER_AGENT};
-    e2c_env_spec spec = {sizeof spec,
-                         .team = &(e2c_team){sizeof(e2c_team), &pair, &noise, 1, 1},
-                         .flags = E2C_ENV_INDEPENDENT | E2C_ENV_PLAIN_DATA,
-                         .max_steps = 7,
-                         .user = &rounding,
-                         .reset = echo,
-                         .step = echo};
+    e2c_env_spec spec = echo_spec(&rounding);
     life self = {.spec = &spec, .keys = KEYS "limit = 0.7"};
     uint64_t usual = digest_of(self);
     fesetround(rounding = _i ? FE_UPWARD : FE_DOWNWARD);
@@ -226,6 +268,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_hosts_signal_mask_and_handlers_stay);
     tcase_add_test(tests, no_bundled_task_springs_a_trap);
     tcase_add_test(tests, no_bundled_task_springs_a_trap_at_rest);
+    tcase_add_test(tests, callbacks_keep_the_hosts_rounding_without_a_trainer);
     tcase_add_loop_test(tests, no_rounding_or_trap_changes_a_bit, 0, 2);
     tcase_add_test(tests, several_trainers_run_on_several_threads);
     tcase_add_test(tests, the_host_uses_openblas_with_threads_of_its_own);
