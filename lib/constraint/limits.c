@@ -212,8 +212,7 @@ e2c_status limits_init(limits *self, arena *memory, const team *agents, const e2
     settings options = config_settings(config);
     limit_keys *keys;
     uint32_t count;
-    TRY(config_limits(&keys, &count, memory, config,
-                      agents->cost_count ? agents->costs[0].name : NULL));
+    TRY(config_limits(&keys, &count, memory, config, team_first_cost(agents)));
     limit *resolved;
     if (!ALLOCATE(memory, resolved, count))
         return memory->status;

@@ -79,8 +79,10 @@ e2c_status config_check_env_keys(const e2c_config *config);
 json_t *config_to_json(const e2c_config *config);
 
 /* Fails, naming each one with both values, if keys that shape the result differ between two
- * objects from config_to_json. A key of the table that `saved` lacks counts as its default. */
-e2c_status config_check_conflicts(const json_t *current, const json_t *saved);
+ * objects from config_to_json. A key of the table that `saved` lacks counts as its default, and
+ * `limit` as the limit named after `first_cost`, which is null if there is no cost. */
+e2c_status config_check_conflicts(const json_t *current, const json_t *saved,
+                                  const char *first_cost);
 
 /* Changes a limit's value in an object of config_to_json. `first` says that it is the one named
  * after the first cost. False if memory runs out. */

@@ -58,6 +58,22 @@ static const char *text_in(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
 
+static bool is_outranked(const json_t *object, const char *key) {
+    char marker[sizeof OUTRANKED + KEY_SIZE];
+    snprintf(marker, sizeof marker, OUTRANKED "%s", key);
+    return text_in(object, marker) != NULL;
+}
+
+/* The first limit has two spellings: `limit`, and `named`, which holds the first cost's name. */
+static bool is_first_limit(const char *key, const char *named) {
+    return strcmp(key, "limit") == 0 || strcmp(key, named) == 0;
+}
+
+static const char *first_limit(const json_t *object, const char *named) {
+    return text_in(object,
+                   text_in(object, named) && !is_outranked(object, named) ? named : "limit");
+}
+
 typedef struct conflicts {
     char list[ERROR_SIZE - 256]; /* The rest is for the words around it. */
     size_t length, unlisted;
@@ -87,17 +103,22 @@ static void compare(conflicts *found, const char *name, const char *now, const c
     found->list[found->length] = '\0';
 }
 
-e2c_status config_check_conflicts(const json_t *current, const json_t *saved) {
+e2c_status config_check_conflicts(const json_t *current, const json_t *saved,
+                                  const char *first_cost) {
     if (!json_is_object(saved))
         return FAIL(E2C_ERROR_FORMAT, "the saved settings are damaged");
     conflicts found = {0};
+    char first[KEY_SIZE];
+    snprintf(first, sizeof first, "limit.%s", first_cost ? first_cost : "");
+    compare(&found, "limit", first_limit(current, first), first_limit(saved, first));
     const char *key;
     json_t *value;
     json_object_foreach((json_t *)current, key, value) {
-        compare(&found, key, json_string_value(value), text_in(saved, key));
+        if (!is_first_limit(key, first))
+            compare(&found, key, json_string_value(value), text_in(saved, key));
     }
     json_object_foreach((json_t *)saved, key, value) {
-        if (!json_object_get(current, key))
+        if (!is_first_limit(key, first) && !json_object_get(current, key))
             compare(&found, key, NULL, json_string_value(value));
     }
     if (found.length == 0)
@@ -124,9 +145,7 @@ static e2c_status recall_key(e2c_config *config, const json_t *saved, const char
         value = text_in(saved, "gamma");
     if (!value)
         return FAIL(E2C_ERROR_FORMAT, "`%s` has no value", key);
-    char marker[sizeof OUTRANKED + KEY_SIZE];
-    snprintf(marker, sizeof marker, OUTRANKED "%s", key);
-    return layers_set(config, text_in(saved, marker) ? LAYER_RECALLED_LOW : LAYER_RECALLED, key,
+    return layers_set(config, is_outranked(saved, key) ? LAYER_RECALLED_LOW : LAYER_RECALLED, key,
                       value);
 }
 

@@ -59,6 +59,11 @@ static inline double team_cost_sum(const team_cost *cost, const float *costs) {
     return sum;
 }
 
+/* The name of the cost that the plain key `limit` is on; null if there is none. */
+static inline const char *team_first_cost(const team *self) {
+    return self->cost_count ? self->costs[0].name : NULL;
+}
+
 e2c_status team_init(team *self, arena *memory, const e2c_team *description);
 
 /* Fails, naming the expected and the found, unless a policy made for `trained` can act for

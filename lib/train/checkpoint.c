@@ -121,7 +121,7 @@ static e2c_status read_position(position *at, int *lost, json_t *run, const e2c_
     if (strcmp(task, self->env->spec.name) != 0)
         return FAIL(E2C_ERROR_ARGUMENT, "the task is \"%s\" but was \"%s\"", self->env->spec.name,
                     task);
-    TRY(config_check_conflicts(self->keys, keys));
+    TRY(config_check_conflicts(self->keys, keys, team_first_cost(&self->env->team)));
     if (!counts_fit(at, self->plan.iterations))
         return FAIL(E2C_ERROR_FORMAT, "its counts do not fit this run");
     at->episodes_under_way = under_way && can_hold_episodes(self);

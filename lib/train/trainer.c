@@ -113,7 +113,7 @@ static bool note_limits(json_t *keys, const e2c_trainer *self) {
         double configured = self->first_limits[k], value = INFINITY;
         for (; k < rules->count && strcmp(rules->at[k].key, key) == 0; k++)
             value = fmin(value, rules->at[k].stated.value);
-        bool first = strcmp(key, self->env->team.costs[0].name) == 0;
+        bool first = strcmp(key, team_first_cost(&self->env->team)) == 0;
         if (value != configured && !config_json_set_limit(keys, key, first, value))
             return false;
     }

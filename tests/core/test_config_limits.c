@@ -94,7 +94,7 @@ static void assert_same_run(const e2c_config *config, uint64_t task_seed) {
     assert_limits(reread, summarise(config).text);
 
     json_t *saved = config_to_json(config), *current = config_to_json(reread);
-    assert_ok(config_check_conflicts(current, saved));
+    assert_ok(config_check_conflicts(current, saved, "crash"));
     assert_ok(config_recall(recalled, saved));
     assert_ok(e2c_config_suggest(recalled, "limit", "none"));
     assert_limits(recalled, summarise(config).text);
@@ -155,8 +155,8 @@ START_TEST(conflicts_are_named_except_for_the_machine) {
     json_t *same = json_of("gamma=.50 threads=7 env.agents=5 limit=1.0");
     json_t *other = json_of("gamma=0.25 limit=1 limit.heat=2");
     json_object_del(saved, "clip");
-    assert_ok(config_check_conflicts(same, saved));
-    assert_fails(config_check_conflicts(other, saved), E2C_ERROR_ARGUMENT,
+    assert_ok(config_check_conflicts(same, saved, "crash"));
+    assert_fails(config_check_conflicts(other, saved, "crash"), E2C_ERROR_ARGUMENT,
                  "`gamma` is 0.25 but was 0.5", "`env.agents` is not set but was 5",
                  "`limit.heat` is 2 but was none");
     for (int i = 0; i < 100; i++) {
@@ -164,15 +164,35 @@ START_TEST(conflicts_are_named_except_for_the_machine) {
         snprintf(key, sizeof key, "env.key%d", i);
         json_object_set_new(same, key, json_string("1"));
     }
-    assert_fails(config_check_conflicts(same, saved), E2C_ERROR_ARGUMENT, "env.key0", " more");
+    assert_fails(config_check_conflicts(same, saved, "crash"), E2C_ERROR_ARGUMENT, "env.key0",
+                 " more");
     json_decref(saved);
     json_decref(same);
     json_decref(other);
 }
 END_TEST
 
+START_TEST(either_spelling_of_the_first_limit_is_the_same_setting) {
+    e2c_config *config = config_of("limit.crash=5");
+    assert_ok(e2c_config_suggest(config, "limit", "8"));
+    json_t *named = config_to_json(config), *plain = json_of("limit=5"),
+           *other = json_of("limit=8");
+    assert_ok(config_check_conflicts(named, plain, "crash"));
+    assert_ok(config_check_conflicts(plain, named, "crash"));
+    assert_fails(config_check_conflicts(other, named, "crash"), E2C_ERROR_ARGUMENT,
+                 "`limit` is 8 but was 5");
+    assert_fails(config_check_conflicts(named, plain, "heat"), E2C_ERROR_ARGUMENT,
+                 "`limit.crash` is 5 but was none");
+    json_decref(named);
+    json_decref(plain);
+    json_decref(other);
+    e2c_config_destroy(config);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, keys_gather_into_limits);
+    tcase_add_test(tests, either_spelling_of_the_first_limit_is_the_same_setting);
     tcase_add_test(tests, the_higher_spelling_of_the_first_limit_wins);
     tcase_add_test(tests, unclear_limits_are_refused);
     tcase_add_test(tests, any_mix_of_spellings_and_layers_reads_back_the_same);

@@ -41,7 +41,7 @@ static void check_round_trip(const e2c_config *config, const char *path) {
     insist(e2c_config_create(&reread) == E2C_OK);
     insist(e2c_config_write(config, path) == E2C_OK && e2c_config_read(reread, path) == E2C_OK);
     json_t *before = config_to_json(config), *after = config_to_json(reread);
-    insist(json_equal(before, after) && config_check_conflicts(after, before) == E2C_OK);
+    insist(json_equal(before, after) && config_check_conflicts(after, before, "crash") == E2C_OK);
     insist(config_recall(reread, before) == E2C_OK);
     json_decref(before);
     json_decref(after);
