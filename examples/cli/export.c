@@ -2,6 +2,18 @@
 #include "files.h"
 #include "setup.h"
 
+/* The file's first lines say so too, but it may go to a robot unread. */
+static void warn_unless_met(const e2c_policy *policy) {
+    const char *text = e2c_policy_verdict_json(policy);
+    json_t *verdict = text ? json_loads(text, 0, NULL) : NULL;
+    if (!text)
+        note("e2c: this policy has NOT BEEN TESTED against any limit");
+    else if (!json_is_true(json_object_get(verdict, "met")))
+        note("e2c: in its test, this policy's limits were NOT MET; the file's first lines say "
+             "which");
+    json_decref(verdict);
+}
+
 static outcome run_export(const arguments *given) {
     const char *out = given->flags[FLAG_OUT];
     /* The suffix keeps a slip from replacing the policy itself, or another file of its run. */
@@ -13,8 +25,10 @@ static outcome run_export(const arguments *given) {
         e2c_status status = e2c_policy_export(policy, out, given->flags[FLAG_PREFIX]);
         result = status == E2C_ERROR_IO ? from_work(status) : from_input(status);
     }
-    if (result == DONE)
+    if (result == DONE) {
         say("Wrote %s\n", out);
+        warn_unless_met(policy);
+    }
     e2c_policy_destroy(policy);
     return result;
 }

@@ -101,6 +101,16 @@ START_TEST(an_exported_policy_compiles) {
 }
 END_TEST
 
+START_TEST(export_warns_of_a_policy_that_is_untested_or_over_its_limit) {
+    assert_run("e2c train $PUPPET method=mappo limit=1 --out over", 3, "NOT MET");
+    assert_run("e2c export over --out over.c", 0, "NOT MET");
+    assert_shell("touch fail; e2c train $PUPPET --out broken; rm fail");
+    assert_run("e2c export broken/checkpoint.safetensors --out broken.c", 0, "NOT BEEN TESTED");
+    assert_shell("e2c train $PUPPET limit=100 --out met && e2c export met --out met.c 2>warnings");
+    ck_assert_str_eq(text_of("warnings"), "");
+}
+END_TEST
+
 START_TEST(mpirun_without_the_adapter_is_explained) {
     assert_run("cp $E2C_BUILD/e2c $E2C_BUILD/libe2c.so.1 . && : > libe2c-mpi.so &&"
                "OMPI_COMM_WORLD_SIZE=2 ./e2c train rover",
@@ -117,5 +127,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, check_measures_a_sound_task_and_fails_a_faulty_one);
     tcase_add_test(tests, the_template_builds_by_its_own_line_and_trains);
     tcase_add_test(tests, an_exported_policy_compiles);
+    tcase_add_test(tests, export_warns_of_a_policy_that_is_untested_or_over_its_limit);
     tcase_add_test(tests, mpirun_without_the_adapter_is_explained);
 }
