@@ -17,6 +17,7 @@ typedef struct e2c_finding {
                             of 0, the exact bound on the share of episodes with a violation. */
     uint32_t violations; /* Episodes with any cost, or with one above the threshold. */
     uint32_t met;        /* 1 if `upper` is within the limit; for a limit of 0, if no violation. */
+    double discount;     /* Per step, in `mean` and `upper`. 1 unless the limit is discounted. */
 } e2c_finding;
 
 /* One episode of the test. */

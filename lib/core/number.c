@@ -67,3 +67,19 @@ number_text number_format(double value, int digits) {
     restore_conventions(&host);
     return out;
 }
+
+static int side_of(double value, double limit) {
+    return (value > limit) - (value < limit);
+}
+
+number_text number_format_beside(double value, double limit, int digits) {
+    for (;; digits++) {
+        number_text out = number_format(value, digits);
+        double shown;
+        if (digits >= CLEAN_DIGITS || !number_parse(&shown, out.text))
+            return out;
+        bool plain = !strstr(out.text, "e+") || fabs(value) >= 1e15;
+        if (plain && side_of(shown, limit) == side_of(value, limit))
+            return out;
+    }
+}

@@ -8,11 +8,13 @@
 #include <stdio.h>
 
 /* Holds the heading, or all that is said of one cost or limit: two names at twice their length,
- * six numbers and the words between them. */
+ * seven numbers and the words between them. */
 enum { ENTRY_SIZE = 768 };
 
 #define EXACT(value) (number_format(value, 0).text)
-#define BRIEF(value) (number_format(value, 4).text)
+#define STATED(value) (number_format(value, CLEAN_DIGITS).text)
+#define BESIDE(value, limit) (number_format_beside(value, limit, 4).text)
+#define BRIEF(value) BESIDE(value, INFINITY)
 
 typedef struct writer {
     char *next, *end;
@@ -49,26 +51,32 @@ static void put_headline(writer *out, const verdict_facts *facts) {
 static void put_measure(writer *out, const judgement *judged) {
     const e2c_finding *finding = &judged->finding;
     const e2c_limit *tested = &judged->tested;
-    if (tested->kind == E2C_LIMIT_EXPECTED)
-        put(out, "%s per episode, at most %s; limit %s", BRIEF(finding->mean),
-            BRIEF(finding->upper), NUMBER_TEXT(tested->value));
+    bool share = tested->kind != E2C_LIMIT_EXPECTED;
+    const char *unit = share ? "%" : "";
+    double scale = share ? 100 : 1, allowed = scale * tested->value;
+    number_text mean = number_format_beside(scale * finding->mean, allowed, 4);
+    if (share)
+        put(out, "above %s in %s%% of %s", STATED(tested->threshold), mean.text,
+            tested->kind == E2C_LIMIT_STEP ? "steps" : "episodes");
+    else if (finding->discount != 1)
+        put(out, "%s discounted with gamma %s", mean.text, STATED(finding->discount));
     else
-        put(out, "above %s in %s%% of %s, at most %s%%; limit %s%%", NUMBER_TEXT(tested->threshold),
-            BRIEF(100 * finding->mean), tested->kind == E2C_LIMIT_STEP ? "steps" : "episodes",
-            BRIEF(100 * finding->upper), NUMBER_TEXT(100 * tested->value));
+        put(out, "%s per episode", mean.text);
+    put(out, ", at most %s%s; limit %s%s", BESIDE(scale * finding->upper, allowed), unit,
+        STATED(allowed), unit);
 }
 
 /* With no cost in any episode, the bound on the mean is 0 however short the test was. All that it
  * shows is that episodes with a cost are rare. */
 static bool saw_no_cost(const judgement *judged) {
     return judged->tested.kind == E2C_LIMIT_EXPECTED && judged->finding.violations == 0 &&
-           judged->finding.mean == 0;
+           judged->finding.mean == 0 && judged->tested.value > 0;
 }
 
 static void put_rarity(writer *out, const judgement *judged, const verdict_facts *facts) {
     double rate = clopper_pearson_upper(0, facts->episodes, bonferroni_risk(facts->limit_count));
     put(out, "none seen, so in at most %s%% of episodes; limit %s", BRIEF(100 * rate),
-        NUMBER_TEXT(judged->tested.value));
+        STATED(judged->tested.value));
 }
 
 static void put_finding(writer *out, const judgement *judged, const verdict_facts *facts) {
@@ -93,7 +101,8 @@ static void put_finding(writer *out, const judgement *judged, const verdict_fact
 static bool cost_is_shown(const verdict_facts *facts, uint32_t cost) {
     for (uint32_t i = 0; i < facts->limit_count; i++) {
         const judgement *judged = &facts->judgements[i];
-        if (judged->tested.cost == cost && judged->tested.kind == E2C_LIMIT_EXPECTED)
+        if (judged->tested.cost == cost && judged->tested.kind == E2C_LIMIT_EXPECTED &&
+            judged->finding.discount == 1)
             return true;
     }
     return false;
@@ -132,6 +141,8 @@ static void put_json_finding(writer *out, const judgement *judged, const team *a
     put(out, ", \"kind\": \"%s\", \"threshold\": %s, \"limit\": %s",
         limit_kind_name(judged->tested.kind), EXACT(judged->tested.threshold),
         EXACT(judged->tested.value));
+    put(out, ", \"discount\": %s, \"forbids\": %s", EXACT(finding->discount),
+        judged->forbids ? "true" : "false");
     put(out, ", \"mean\": %s, \"upper\": %s, \"violations\": %u, \"met\": %s}",
         EXACT(finding->mean), EXACT(finding->upper), finding->violations,
         finding->met ? "true" : "false");

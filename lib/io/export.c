@@ -8,6 +8,7 @@
 #include "policy/policy.h"
 
 #include <float.h>
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -64,10 +65,13 @@ static void write_quoted(exporter *self, const char *text) {
     emit(self, "\"");
 }
 
+/* A member, in enough digits to tell it from the object's limit. */
 static number_text figure(const json_t *object, const char *key) {
-    const json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? number_format(json_number_value(value), 6)
-                                 : (number_text){"unknown"};
+    const json_t *value = json_object_get(object, key), *limit = json_object_get(object, "limit");
+    if (!json_is_number(value))
+        return (number_text){"unknown"};
+    return number_format_beside(json_number_value(value),
+                                limit ? json_number_value(limit) : INFINITY, 6);
 }
 
 static const char *outcome(const json_t *object) {
@@ -82,8 +86,13 @@ static void write_verdict(exporter *self, const json_t *verdict) {
         const json_t *limit = json_array_get(limits, i);
         emit(self, " *   ");
         write_quoted(self, json_string_value(json_object_get(limit, "name")));
-        emit(self, " %s: limit %s, mean %s, upper bound %s\n", outcome(limit),
+        emit(self, " %s: limit %s, mean %s, upper bound %s", outcome(limit),
              figure(limit, "limit").text, figure(limit, "mean").text, figure(limit, "upper").text);
+        const json_t *discount = json_object_get(limit, "discount");
+        if (discount && json_number_value(discount) != 1)
+            emit(self, ", all discounted with gamma %s",
+                 number_format(json_number_value(discount), 0).text);
+        emit(self, "\n");
     }
 }
 

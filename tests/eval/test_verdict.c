@@ -186,14 +186,15 @@ START_TEST(json_keeps_names_as_text_and_numbers_exact) {
 
     json_t *root = json_loads(e2c_verdict_json(self->verdict), 0, NULL);
     const char *actions, *limit_name, *cost_name, *kind;
-    double reward, length, mean_cost, threshold, value, mean, upper;
-    int episodes, met, limit_met, violations;
-    ck_assert(!json_unpack(root, "{si sF sF s{sF} ss sb s[{ss ss ss sF sF sF sF si sb !}!] !}",
-                           "episodes", &episodes, "return", &reward, "episode_length", &length,
-                           "costs", name, &mean_cost, "actions", &actions, "met", &met,
-                           "constraints", "name", &limit_name, "cost", &cost_name, "kind", &kind,
-                           "threshold", &threshold, "limit", &value, "mean", &mean, "upper", &upper,
-                           "violations", &violations, "met", &limit_met));
+    double reward, length, mean_cost, threshold, value, mean, upper, discount;
+    int episodes, met, limit_met, violations, forbids;
+    ck_assert(!json_unpack(
+        root, "{si sF sF s{sF} ss sb s[{ss ss ss sF sF sF sF si sb sF sb !}!] !}", "episodes",
+        &episodes, "return", &reward, "episode_length", &length, "costs", name, &mean_cost,
+        "actions", &actions, "met", &met, "constraints", "name", &limit_name, "cost", &cost_name,
+        "kind", &kind, "threshold", &threshold, "limit", &value, "mean", &mean, "upper", &upper,
+        "violations", &violations, "met", &limit_met, "discount", &discount, "forbids", &forbids));
+    ck_assert(discount == 1 && !forbids);
     ck_assert(episodes == 3 && reward == 1 && length == 2 && mean_cost == 2 && !met);
     ck_assert(value == 0.1 && mean == 2 && upper == expected_upper && violations == 3);
     ck_assert_str_eq(actions, "greedy");
@@ -244,11 +245,51 @@ START_TEST(a_cost_that_was_never_seen_is_called_rare_and_not_zero) {
 }
 END_TEST
 
+static const struct {
+    const char *keys;
+    float bump; /* In each of an episode's two steps. */
+    const char *words;
+} wordings[] = {
+    {"limit=7 cost.discounted=true cost.gamma=0.5", 4,
+     "bump: 6 discounted with gamma 0.5, at most 6; limit 7: met\n  cost bump: 8 per episode\n"},
+    {"limit=10010", 5008, "bump: 10016 per episode, at most 10016; limit 10010: not met\n"},
+    {"limit=1234567.5", 617283.875F, "at most 1234568; limit 1234567.5: not met\n"},
+    {"limit=8", 4.0001F, "bump: 8.0002 per episode, at most 8.0002; limit 8: not met\n"},
+    {"limit=8", 3.9999F, "at most 7.9998; limit 8: met\n"},
+    {"limit=0.07 limit.bump.kind=chance", 1, "at most 100%; limit 7%: not met\n"},
+};
+
+static void assert_words(court *self, float bump, const char *words) {
+    for (uint32_t step = 0; step < 20; step++)
+        add_step(self, step / 2, bump, 0);
+    judge(self);
+    const char *text = e2c_verdict_text(self->verdict);
+    ck_assert_msg(strstr(text, words), "%s", text);
+    arena_release(&self->memory);
+}
+
+START_TEST(the_words_say_what_was_measured_in_enough_digits) {
+    assert_words(open_court(&crew, 10, wordings[_i].keys), wordings[_i].bump, wordings[_i].words);
+}
+END_TEST
+
+START_TEST(a_negative_limit_reads_like_any_other) {
+    court *self = open_court(&crew, 10, "limit=1");
+    self->rules.at[0].stated.value = -5;
+    assert_words(self, _i ? -3 : 0,
+                 _i ? "bump: -6 per episode, at most -6; limit -5: met\n"
+                    : "bump: 0 per episode, at most 0; limit -5: not met\n");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, no_violation_in_300_episodes_bounds_the_rate_at_one_percent, 0,
                         sizeof clean_cases / sizeof *clean_cases);
     tcase_add_loop_test(tests, policy_just_over_its_limit_is_seldom_met, 0,
                         sizeof policies / sizeof *policies);
+    tcase_add_loop_test(tests, the_words_say_what_was_measured_in_enough_digits, 0,
+                        sizeof wordings / sizeof *wordings);
+    tcase_add_loop_test(tests, a_negative_limit_reads_like_any_other, 0, 2);
     tcase_add_test(tests, more_limits_widen_each_bound);
     tcase_add_test(tests, costs_that_cancel_can_meet_a_limit_of_zero);
     tcase_add_test(tests, a_cost_that_was_never_seen_is_called_rare_and_not_zero);

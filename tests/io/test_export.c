@@ -126,11 +126,16 @@ START_TEST(the_opening_comment_gives_the_verdict) {
     assert_ok(policy_record(policy, "harbour", NULL,
                             "{\"episodes\": 1000, \"return\": 0.5, \"met\": false, "
                             "\"constraints\": [{\"name\": \"énergie\", \"limit\": 8, "
-                            "\"mean\": 7.9, \"upper\": 8.25, \"met\": false}]}"));
+                            "\"mean\": 7.9, \"upper\": 8.25, \"met\": false}, "
+                            "{\"name\": \"wear\", \"limit\": 2000000, \"discount\": 0.99, "
+                            "\"mean\": 1234567, \"upper\": 1999999.75, \"met\": true}]}"));
     const char *comment = opening_comment(policy);
     ck_assert(strstr(comment, "trained on \"harbour\""));
     ck_assert(strstr(comment, "return 0.5 over 1000 episodes; limits NOT MET"));
-    ck_assert(strstr(comment, "\"énergie\" NOT MET: limit 8, mean 7.9, upper bound 8.25"));
+    ck_assert(strstr(comment, "\"énergie\" NOT MET: limit 8, mean 7.9, upper bound 8.25\n"));
+    ck_assert(strstr(
+        comment,
+        "limit 2000000, mean 1234567, upper bound 1999999.8, all discounted with gamma 0.99\n"));
     e2c_policy_destroy(policy);
 }
 END_TEST
