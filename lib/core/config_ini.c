@@ -103,13 +103,6 @@ static e2c_status read_line(reader *self, char **at, const char *end_of_file) {
     return *line == '[' ? read_section(self, line) : read_pair(self, line);
 }
 
-static e2c_status merge(e2c_config *config, void *keys) {
-    const entry *each;
-    for (uint32_t i = 0; (each = layers_at(keys, i)); i++)
-        TRY(layers_store(config, LAYER_USER, &each->key, entry_value(each), each->line));
-    return E2C_OK;
-}
-
 /* Through stdio, so that a pipe will do. `text` has room for LARGEST_FILE + 1 bytes. */
 static e2c_status load(char *text, size_t *size, const char *path) {
     FILE *file = fopen(path, "re");
@@ -147,7 +140,7 @@ e2c_status e2c_config_read(e2c_config *config, const char *path) {
     e2c_status status = text ? read_file(&self, text, path)
                              : FAIL(E2C_ERROR_MEMORY, "out of memory for reading %s", path);
     if (status == E2C_OK)
-        status = layers_change(config, merge, self.keys);
+        status = layers_change(config, layers_merge, self.keys);
     free(text);
     e2c_config_destroy(self.keys);
     return status;

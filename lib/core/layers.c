@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/text.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -97,8 +98,39 @@ static e2c_status put(e2c_config *config, layer level, const option_key *key, co
     entry *target = config->entries[place];
     free(target->values[level]);
     target->values[level] = copy;
-    if (level == LAYER_USER)
+    if (level == LAYER_USER) {
         target->line = line;
+        target->beside_preset = false;
+    }
+    return E2C_OK;
+}
+
+static void drop_users_value(e2c_config *config, uint32_t place) {
+    entry **at = config->entries + place, *target = *at;
+    free(target->values[LAYER_USER]);
+    target->values[LAYER_USER] = NULL;
+    target->line = 0;
+    target->beside_preset = false;
+    if (entry_value(target))
+        return;
+    free(target);
+    memmove(at, at + 1, (--config->count - place) * sizeof(entry *));
+}
+
+/* A run's own file lists every key, which would leave another preset nothing to select. */
+static e2c_status put_preset(e2c_config *config, const option_key *key, const char *value,
+                             uint32_t line) {
+    char earlier[SETTING_TEXT_SIZE];
+    snprintf(earlier, sizeof earlier, "%s", layers_value(config, key->row, key->name));
+    TRY(put(config, LAYER_USER, key, value, line));
+    if (strcmp(earlier, value) == 0)
+        return E2C_OK;
+    for (uint32_t i = config->count; i-- > 0;) {
+        const char *name = config->entries[i]->key.name;
+        if (config->entries[i]->beside_preset &&
+            (option_preset(earlier, name) || option_preset(value, name)))
+            drop_users_value(config, i);
+    }
     return E2C_OK;
 }
 
@@ -106,7 +138,19 @@ e2c_status layers_store(e2c_config *config, layer level, const option_key *key, 
                         uint32_t line) {
     char value[VALUE_SIZE];
     TRY(option_parse_value(value, key->row, key->name, text));
+    if (level == LAYER_USER && strcmp(key->name, "preset") == 0)
+        return put_preset(config, key, value, line);
     return put(config, level, key, value, line);
+}
+
+e2c_status layers_merge(e2c_config *config, void *file) {
+    const entry *each;
+    for (uint32_t i = 0; (each = layers_at(file, i)); i++)
+        TRY(layers_store(config, LAYER_USER, &each->key, entry_value(each), each->line));
+    if (layers_find(file, "preset"))
+        for (uint32_t i = 0; (each = layers_at(file, i)); i++)
+            config->entries[place_of(config, each->key.name)]->beside_preset = true;
+    return E2C_OK;
 }
 
 e2c_status layers_set(e2c_config *config, layer level, const char *key, const char *text) {
@@ -123,10 +167,12 @@ e2c_status e2c_config_create(e2c_config **config) {
 
 static e2c_status copy_entries(e2c_config *copy, const e2c_config *config) {
     const entry *source;
-    for (uint32_t i = 0; (source = layers_at(config, i)); i++)
+    for (uint32_t i = 0; (source = layers_at(config, i)); i++) {
         for (layer level = 0; level < LAYER_COUNT; level++)
             if (source->values[level])
                 TRY(put(copy, level, &source->key, source->values[level], source->line));
+        copy->entries[i]->beside_preset = source->beside_preset;
+    }
     return E2C_OK;
 }
 

@@ -21,6 +21,7 @@ typedef struct entry {
     option_key key;
     char *values[LAYER_COUNT]; /* At least one is set. */
     uint32_t line;             /* Of the file that gave the user's value, or 0. */
+    bool beside_preset; /* That file set `preset` too, so the value belongs with that preset. */
 } entry;
 
 struct e2c_config {
@@ -43,10 +44,14 @@ bool entry_is_env(const entry *self);
 /* The value in force; null only for an `env.` key that has none. */
 const char *layers_value(const e2c_config *config, const option *row, const char *key);
 
-/* Checks `text`, and stores it. `line` is for LAYER_USER. */
+/* Checks `text`, and stores it. `line` is for LAYER_USER. When the user changes `preset`, the keys
+ * that it selects lose the values that came beside the earlier one. */
 e2c_status layers_store(e2c_config *config, layer level, const option_key *key, const char *text,
                         uint32_t line);
 e2c_status layers_set(e2c_config *config, layer level, const char *key, const char *text);
+
+/* Stores as the user's the keys of a file, which are all that `file` holds. */
+e2c_status layers_merge(e2c_config *config, void *file);
 
 /* Runs `change` on a copy, which replaces the config only if it succeeds. */
 e2c_status layers_change(e2c_config *config, e2c_status (*change)(e2c_config *copy, void *context),

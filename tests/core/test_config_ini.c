@@ -77,9 +77,39 @@ START_TEST(any_text_is_written_so_that_it_reads_back) {
 }
 END_TEST
 
+START_TEST(another_preset_replaces_what_came_with_a_files_own) {
+    e2c_config *config = config_of("cost.gae=0.25"), *copy;
+    assert_ok(e2c_config_read(config, put_text("own.ini", "actor.hold = 0.5\n")));
+    assert_ok(e2c_config_read(config, put_text("run.ini",
+                                               "preset = default\ngae = 0.5\nclip = 0.5\n"
+                                               "cost.teammates = 0.5\nactor.layers = dense5\n")));
+    assert_ok(e2c_config_set(config, "cost.teammates", "0.75"));
+    assert_ok(e2c_config_suggest(config, "actor.layers", "dense3"));
+    assert_ok(e2c_config_set(config, "preset", "default"));
+    assert_value(config, "gae", "0.5");
+    assert_ok(e2c_config_copy(&copy, config));
+    assert_ok(e2c_config_set(copy, "preset", "paper"));
+    const char *expected[][2] = {{"gae", "0"},
+                                 {"clip", "0.5"},
+                                 {"cost.gae", "0.25"},
+                                 {"actor.hold", "0.5"},
+                                 {"cost.teammates", "0.75"}};
+    for (size_t i = 0; i < sizeof expected / sizeof *expected; i++)
+        assert_value(copy, expected[i][0], expected[i][1]);
+    assert_ok(e2c_config_read(config, put_text("paper.ini", "preset = paper\ngae = 0.125\n")));
+    assert_value(config, "gae", "0.125");
+    assert_ok(e2c_config_set(config, "preset", "default"));
+    assert_value(config, "gae", "auto");
+    assert_value(config, "actor.layers", "dense3");
+    e2c_config_destroy(config);
+    e2c_config_destroy(copy);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, files_as_people_save_them_read_like_clean_ones);
     tcase_add_test(tests, an_error_names_its_line_and_changes_nothing);
     tcase_add_test(tests, a_tasks_key_keeps_its_line_until_it_is_declared);
     tcase_add_test(tests, any_text_is_written_so_that_it_reads_back);
+    tcase_add_test(tests, another_preset_replaces_what_came_with_a_files_own);
 }
