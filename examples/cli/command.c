@@ -1,6 +1,7 @@
 #include "command.h"
 
 #include "memory.h"
+#include "setup.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -25,6 +26,17 @@ const char *flag_value_name(const command *chosen, flag which) {
     return chosen == &export_command && which == FLAG_OUT ? "FILE.c" : flags[which].value;
 }
 
+/* What may have been meant by an option that the command lacks. */
+static const char *hint_at_flag(const command *chosen, const char *word, size_t length) {
+    if (chosen == &sweep_command && strcmp(word, flags[FLAG_RESUME].name) == 0)
+        return "; the same command resumes a sweep without it";
+    size_t dashes = strspn(word, "-");
+    field key = field_of("%.*s", (int)(length - dashes), word + dashes);
+    if (chosen->keys && (option_of(key.text) || defines_setting(key.text)))
+        return "; keys are written without dashes, as in seed=2";
+    return "";
+}
+
 /* Takes `--name`, `--name=value` or `--name value`. `*used` tells whether `next` was the value. */
 static outcome take_flag(bool *used, arguments *given, const command *chosen, const char *word,
                          const char *next) {
@@ -35,7 +47,7 @@ static outcome take_flag(bool *used, arguments *given, const command *chosen, co
         which++;
     if (which == FLAG_COUNT)
         return fail(BAD_INPUT, "%s has no option %.*s%s", chosen->name, (int)length, word,
-                    chosen->keys ? "; keys are written without dashes, as in seed=2" : "");
+                    hint_at_flag(chosen, word, length));
     const char *name = flags[which].name, *value = word[length] ? word + length + 1 : NULL;
     if (given->flags[which])
         return fail(BAD_INPUT, "%s is given twice", name);
@@ -57,7 +69,11 @@ static outcome take_word(arguments *given, const command *chosen, const char *wo
         next++;
     bool wanted = next < MOST_OPERANDS && chosen->operands[next];
     bool like_key = chosen->keys && word[0] != '=' && word[strcspn(word, "=/")] == '=';
-    if (like_key && !(wanted && access(word, F_OK) == 0))
+    if (wanted && access(word, F_OK) == 0)
+        like_key = false;
+    if (like_key && strncmp(word, "task=", 5) == 0)
+        return fail(BAD_INPUT, "the TASK is not a key: write it alone, without `task=`");
+    if (like_key)
         given->keys[given->key_count++] = word;
     else if (wanted && *word)
         given->operands[next] = word;

@@ -92,14 +92,21 @@ e2c_status e2c_config_declare_text(const char **value, e2c_config *config, const
 
 static e2c_status refuse_undeclared(const e2c_config *config, const entry *unknown) {
     nearest search = {.wanted = unknown->key.name};
+    char known[ERROR_SIZE / 2] = "";
     const entry *each;
-    for (uint32_t i = 0; (each = layers_at(config, i)); i++)
-        if (each->values[LAYER_DECLARED])
-            nearest_offer(&search, each->key.name);
+    for (uint32_t i = 0; (each = layers_at(config, i)); i++) {
+        if (!each->values[LAYER_DECLARED])
+            continue;
+        nearest_offer(&search, each->key.name);
+        size_t length = strlen(known);
+        snprintf(known + length, sizeof known - length, "%s`%s`", length ? ", " : "",
+                 each->key.name);
+    }
     if (search.best)
         error_set("unknown key `%s`; did you mean `%s`?", search.wanted, search.best);
     else
-        error_set("unknown key `%s`: this task has no `env.` keys", search.wanted);
+        error_set("unknown key `%s`: this task has %s", search.wanted,
+                  *known ? known : "no `env.` keys");
     return fail_at_source(unknown);
 }
 

@@ -39,7 +39,7 @@ e2c_status e2c_metrics_get(double *value, const e2c_metrics *metrics, const char
     for (uint32_t i = 0; i < metrics->count; i++)
         nearest_offer(&search, metrics->names[i]);
     if (!search.best)
-        return FAIL(E2C_ERROR_ARGUMENT, "unknown metric `%s`: there are none", name);
+        return FAIL(E2C_ERROR_ARGUMENT, "unknown metric `%s`", name);
     return FAIL(E2C_ERROR_ARGUMENT, "unknown metric `%s`; did you mean `%s`?", name, search.best);
 }
 

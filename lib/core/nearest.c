@@ -1,5 +1,6 @@
 #include "core/nearest.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 enum { COMPARED_BYTES = 127 };
@@ -28,12 +29,28 @@ static size_t edit_distance(const char *a, const char *b) {
     return rows[a_length % 3][b_length];
 }
 
+/* As "lr" is of "learning_rate". */
+static bool is_initials(const char *letters, const char *name) {
+    for (; *letters && *letters == *name; letters++) {
+        name += strcspn(name, "._/");
+        if (!*name++)
+            return !letters[1];
+    }
+    return false;
+}
+
 void nearest_offer(nearest *search, const char *known) {
     size_t distance = edit_distance(search->wanted, known);
     /* A forgotten prefix, as in "layers" for "actor.layers", counts as one slip. */
     const char *last_part = strpbrk(known, "./");
     if (last_part)
         distance = smaller(distance, edit_distance(search->wanted, last_part + 1) + 1);
+    if (is_initials(search->wanted, known))
+        distance = smaller(distance, 1);
+    /* About one slip in three letters, of those that follow any prefix. */
+    const char *own_part = strpbrk(search->wanted, "./");
+    if (distance > (strlen(own_part ? own_part : search->wanted) + 1) / 3)
+        return;
     if (!search->best || distance < search->distance) {
         search->best = known;
         search->distance = distance;

@@ -1,5 +1,5 @@
 /* Finds the known name that a mistyped one is nearest to. Start with {.wanted = name}, offer each
- * known name, and read `best`, which is null if none was offered. */
+ * known name, and read `best`, which is null if none is near enough to be what was meant. */
 #ifndef CORE_NEAREST_H
 #define CORE_NEAREST_H
 

@@ -32,6 +32,10 @@ static e2c_status parse_limit_attribute(option_key *key, char *suffix) {
         if (which != LIMIT_VALUE)
             nearest_offer(&search, option_limit_suffix(which));
     }
+    if (!search.best)
+        return FAIL(E2C_ERROR_ARGUMENT,
+                    "unknown key `%s`: a limit's name holds no point, and a limit has no `%s`",
+                    key->name, suffix);
     return FAIL(E2C_ERROR_ARGUMENT,
                 "unknown key `%s` (a limit's name holds no point); did you mean `%.*s%s`?",
                 key->name, (int)(suffix - key->name), key->name, search.best);
@@ -75,9 +79,12 @@ static e2c_status parse_table_key(option_key *key) {
     nearest search = {.wanted = key->name};
     for (uint32_t i = 0; e2c_option_at(i); i++)
         nearest_offer(&search, e2c_option_at(i)->key);
-    const char *hint = search.distance > 2 ? " A task's own keys start with `env.`" : "";
-    return FAIL(E2C_ERROR_ARGUMENT, "unknown key `%s`; did you mean `%s`?%s", key->name,
-                search.best, hint_at_hidden(key->name, hint));
+    const char *hint = hint_at_hidden(key->name, "");
+    if (search.best)
+        return FAIL(E2C_ERROR_ARGUMENT, "unknown key `%s`; did you mean `%s`?%s", key->name,
+                    search.best, hint);
+    return FAIL(E2C_ERROR_ARGUMENT, "unknown key `%s`; if it is the task's own, write `env.%s`%s",
+                key->name, key->name, hint);
 }
 
 e2c_status option_parse_key(option_key *key, const char *text) {
@@ -125,6 +132,19 @@ static bool may_group_thousands(const char *text) {
            strspn(text + whole + 1, DIGITS) == 3 && !text[whole + 4];
 }
 
+/* Steps are printed as 2.5M, so people try to write them that way. */
+static e2c_status refuse_number(const option *row, const char *key, const char *value) {
+    static const char suffixes[] = "kKmMgG";
+    size_t length = strspn(value, DIGITS ".");
+    const char *suffix =
+        length && strlen(value) == length + 1 ? strchr(suffixes, value[length]) : NULL;
+    char hint[SETTING_TEXT_SIZE + 32] = "";
+    if (suffix)
+        snprintf(hint, sizeof hint, ": write it as %.*se%d", (int)length, value,
+                 3 * (1 + (int)(suffix - suffixes) / 2));
+    return refuse(row, key, value, hint);
+}
+
 static e2c_status parse_number(char value[VALUE_SIZE], const option *row, const char *key) {
     bool whole = row->type == OPTION_INTEGER;
     if (strchr(value, ','))
@@ -135,7 +155,7 @@ static e2c_status parse_number(char value[VALUE_SIZE], const option *row, const 
     double number;
     if (!number_parse(&number, value) || number < row->minimum || number > row->maximum ||
         (whole && number != floor(number)))
-        return refuse(row, key, value, "");
+        return refuse_number(row, key, value);
     return respell(value, number == 0 ? "0" : number_format(number, 0).text);
 }
 

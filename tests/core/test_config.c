@@ -69,6 +69,11 @@ END_TEST
 START_TEST(a_wrong_key_or_value_is_named_and_changes_nothing) {
     const char *cases[][3] = {{"gamam", "1", "did you mean `gamma`"},
                               {"layers", "1", ".layers`?"},
+                              {"lr", "0.1", "did you mean `learning_rate`"},
+                              {"agents", "3", "write `env.agents`"},
+                              {"limit.heat.colour", "1", "has no `.colour`"},
+                              {"steps", "2.5M", "write it as 2.5e6"},
+                              {"steps", "20k", "write it as 20e3"},
                               {"limit.heat.knid", "step", "`limit.heat.kind`"},
                               {"limit.kind", "chance", "ambiguous"},
                               {"limit.Threshold", "1", "ambiguous"},
