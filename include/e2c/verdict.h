@@ -43,7 +43,7 @@ E2C_API const e2c_metrics *e2c_verdict_metrics(const e2c_verdict *verdict);
 E2C_API const char *e2c_verdict_text(const e2c_verdict *verdict);
 
 /* The verdict for programs: a JSON object with `episodes`, `return`, `episode_length`, `costs`,
- * `actions`, `met` and `constraints`. */
+ * `actions`, `met` and `constraints`. `costs` are plain sums, even where a limit is discounted. */
 E2C_API const char *e2c_verdict_json(const e2c_verdict *verdict);
 
 #endif

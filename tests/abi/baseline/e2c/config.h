@@ -35,7 +35,9 @@ E2C_API const char *e2c_config_key(const e2c_config *config, uint32_t index);
 
 /* Sets the keys in an INI file: `key = value` lines, `#` or `;` comments, and `[section]` lines
  * that prefix the keys below them. A value may stand in quotes. The file is UTF-8, of at most
- * 1 MiB. An error names the line, and then no key changes. */
+ * 1 MiB. An error names the line, and then no key changes.
+ * If the file sets `preset` and that is later changed, the file's values of the keys that either
+ * preset selects are dropped, so that the new preset takes effect. */
 E2C_API e2c_status e2c_config_read(e2c_config *config, const char *path);
 
 /* Writes every key in force, in the form that e2c_config_read takes. A limit that the task

@@ -17,6 +17,7 @@ typedef struct e2c_finding {
                             of 0, the exact bound on the share of episodes with a violation. */
     uint32_t violations; /* Episodes with any cost, or with one above the threshold. */
     uint32_t met;        /* 1 if `upper` is within the limit; for a limit of 0, if no violation. */
+    double discount;     /* Per step, in `mean` and `upper`. 1 unless the limit is discounted. */
 } e2c_finding;
 
 /* One episode of the test. */
@@ -42,7 +43,7 @@ E2C_API const e2c_metrics *e2c_verdict_metrics(const e2c_verdict *verdict);
 E2C_API const char *e2c_verdict_text(const e2c_verdict *verdict);
 
 /* The verdict for programs: a JSON object with `episodes`, `return`, `episode_length`, `costs`,
- * `actions`, `met` and `constraints`. */
+ * `actions`, `met` and `constraints`. `costs` are plain sums, even where a limit is discounted. */
 E2C_API const char *e2c_verdict_json(const e2c_verdict *verdict);
 
 #endif
