@@ -51,7 +51,7 @@ static outcome run_check(const arguments *given) {
     e2c_check *check = NULL;
     outcome result = config_from(&config, given, NULL);
     if (result == DONE)
-        result = task_open(&env, given->operands[0], config);
+        result = task_open(&env, given->operands[0], config, given);
     if (result == DONE)
         result = check_limits(e2c_env_describe(env)->team, config);
     if (result == DONE) {

@@ -1,5 +1,6 @@
 /* `e2c eval`: tests a saved policy, or replays one of its episodes. */
 #include "memory.h"
+#include "origin.h"
 #include "ranks.h"
 #include "replay/replay.h"
 #include "report/markup.h"
@@ -18,6 +19,7 @@ typedef struct evaluation {
     int lock;
     e2c_config *config;
     e2c_policy *policy;
+    json_t *origin; /* Of the policy, taken before a run under way can replace its file. */
     e2c_env *env;
     e2c_evaluator *evaluator;
 } evaluation;
@@ -31,7 +33,10 @@ static outcome read_inputs(evaluation *self) {
     outcome result = config_from(&self->config, self->given, NULL);
     if (result != DONE)
         return result;
-    return policy_open(&self->policy, self->given->operands[0], self->config);
+    result = policy_open(&self->policy, self->given->operands[0], self->config);
+    if (result == DONE)
+        self->origin = origin_of_policy(self->given->operands[0]);
+    return result;
 }
 
 static bool was_trained_on(const evaluation *self, const char *name) {
@@ -48,7 +53,7 @@ static outcome reopen_task(evaluation *self, bool recall) {
     if (result == DONE && recall)
         result = from_input(e2c_policy_recall(self->config, self->policy));
     if (result == DONE)
-        result = task_open(&self->env, self->task, self->config);
+        result = task_open(&self->env, self->task, self->config, self->given);
     return ranks_agree(result);
 }
 
@@ -81,11 +86,23 @@ static outcome refuse_training_directory(const char *directory) {
                 directory, path_in(directory, "eval").text);
 }
 
+static path replay_file(const evaluation *self) {
+    path name = path_of("replay-%" PRIu64 ".html", self->replay_seed);
+    return self->out ? path_in(self->out, name.text) : name;
+}
+
+static outcome claim_replay_file(const evaluation *self) {
+    outcome result = refuse_foreign_file(replay_file(self).text, PAGE_OPENING);
+    return result == DONE && self->out ? make_directory(self->out) : result;
+}
+
 static outcome claim_directory(evaluation *self) {
-    if (!self->out || !is_first_rank())
+    if (!is_first_rank())
         return DONE;
     if (self->given->flags[FLAG_REPLAY])
-        return make_directory(self->out);
+        return claim_replay_file(self);
+    if (!self->out)
+        return DONE;
     outcome result = refuse_foreign_files(self->out);
     if (result == DONE)
         result = refuse_training_directory(self->out);
@@ -104,9 +121,7 @@ static e2c_action_mode action_mode(const evaluation *self) {
 }
 
 static outcome write_replay(const evaluation *self, const json_t *replay) {
-    path name = path_of("replay-%" PRIu64 ".html", self->replay_seed);
-    if (self->out)
-        name = path_in(self->out, name.text);
+    path name = replay_file(self);
     draft html;
     FILE *out = draft_open(&html);
     page_begin(out, e2c_env_describe(self->env)->name, replay_caption(replay).text);
@@ -132,6 +147,19 @@ static outcome replay_episode(evaluation *self) {
     return result;
 }
 
+/* The keys of training are left out: here they are defaults, not those of the policy. */
+static outcome save_result(const evaluation *self, const e2c_verdict *verdict) {
+    json_t *result = result_create(self->task, self->env, self->config, verdict);
+    json_t *keys = json_object();
+    const char *key;
+    for (uint32_t i = 0; (key = e2c_config_key(self->config, i)); i++)
+        if (defines_setting(key))
+            json_object_set_new(keys, key, json_string(config_text(self->config, key)));
+    json_object_set(result, "policy", self->origin);
+    json_object_set_new(result, "config", keys);
+    return result_save(result, self->out);
+}
+
 static outcome test(evaluation *self) {
     outcome result = from_work(e2c_evaluator_run(self->evaluator));
     if (result != DONE)
@@ -140,7 +168,7 @@ static outcome test(evaluation *self) {
     say("%s", e2c_verdict_text(verdict));
     if (!self->out || !is_first_rank())
         return DONE;
-    result = run_write_result(self->out, verdict, self->env, self->config, NULL);
+    result = save_result(self, verdict);
     if (result == DONE)
         result = replays_save(self->out, self->policy, self->env, verdict, action_mode(self));
     return result == DONE ? report_write(self->out) : result;
@@ -165,6 +193,7 @@ static outcome run_eval(const arguments *given) {
     e2c_env_destroy(self.env);
     e2c_policy_destroy(self.policy);
     e2c_config_destroy(self.config);
+    json_decref(self.origin);
     if (self.lock >= 0)
         close(self.lock);
     return result;

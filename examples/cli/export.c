@@ -19,6 +19,8 @@ static outcome run_export(const arguments *given) {
     /* The suffix keeps a slip from replacing the policy itself, or another file of its run. */
     if (!has_suffix(out, ".c") && !has_suffix(out, ".h"))
         return fail(BAD_INPUT, "--out must name a C file, such as policy.c, not %s", out);
+    if (refuse_foreign_file(out, "/* A policy exported by libe2c ") != DONE)
+        return BAD_INPUT;
     e2c_policy *policy = NULL;
     outcome result = policy_open(&policy, given->operands[0], NULL);
     if (result == DONE) {
@@ -37,7 +39,7 @@ const command export_command = {
     .name = "export",
     .run = run_export,
     .operands = {"POLICY"},
-    .flags = {[FLAG_OUT] = "The file to write.",
+    .flags = {[FLAG_OUT] = "The file to write. It replaces only an earlier export.",
               [FLAG_PREFIX] = "What the names in the file start with. Default: policy."},
     .needs_out = true,
     .summary = "Write a policy as one C99 file that needs only libm.",

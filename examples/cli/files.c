@@ -72,19 +72,22 @@ bool holds(const char *directory, const char *name) {
     return access(path_in(directory, name).text, F_OK) == 0;
 }
 
-outcome refuse_foreign_file(const char *directory, const char *name, const char *opening) {
-    path file = path_in(directory, name), start = {""};
-    FILE *in = fopen(file.text, "re");
+bool is_foreign_file(const char *name, const char *opening) {
+    path start = {""};
+    FILE *in = fopen(name, "re");
     if (!in)
-        return DONE;
+        return access(name, F_OK) == 0;
     start.text[fread(start.text, 1, strlen(opening), in)] = '\0';
     fclose(in);
-    if (strncmp(start.text, opening, strlen(start.text)) == 0)
+    return strncmp(start.text, opening, strlen(start.text)) != 0;
+}
+
+outcome refuse_foreign_file(const char *name, const char *opening) {
+    if (!is_foreign_file(name, opening))
         return DONE;
     return fail(BAD_INPUT,
-                "%s was not written by e2c, which uses that name; move it, or choose another "
-                "directory",
-                file.text);
+                "%s was not written by e2c, which would replace it; move it, or write elsewhere",
+                name);
 }
 
 outcome make_directory(const char *name) {

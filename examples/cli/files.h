@@ -26,9 +26,10 @@ bool has_suffix(const char *text, const char *suffix);
 bool is_directory(const char *name);
 bool holds(const char *directory, const char *name);
 
-/* Fails if `directory` has a file of this name that does not start with `opening`, as the
- * program's own would. One that was cut short counts as its own. */
-outcome refuse_foreign_file(const char *directory, const char *name, const char *opening);
+/* Whether the file exists and does not start with `opening`, as the program's own would. One that
+ * was cut short counts as its own. */
+bool is_foreign_file(const char *name, const char *opening);
+outcome refuse_foreign_file(const char *name, const char *opening);
 
 /* Makes the directory and any missing parents. */
 outcome make_directory(const char *name);

@@ -1,6 +1,7 @@
 #include "run.h"
 
 #include "memory.h"
+#include "origin.h"
 #include "report/markup.h"
 #include "setup.h"
 
@@ -24,24 +25,24 @@ static bool holds_run(const char *directory) {
 }
 
 outcome refuse_foreign_files(const char *directory) {
-    static const char *const openings[][2] = {{CONFIG_FILE, "# Run\nmethod = "},
-                                              {METRICS_FILE, "steps,iteration,progress,"},
-                                              {RESULT_FILE, "{\n  \"task\": "},
-                                              {REPLAYS_FILE, "{\"typical\":"},
-                                              {REPORT_FILE, PAGE_OPENING}};
+    static const char *const openings[][2] = {
+        {CONFIG_FILE, "# Run\nmethod = "}, {METRICS_FILE, "steps,iteration,progress,"},
+        {ORIGIN_FILE, "{\n  \"task\": "},  {RESULT_FILE, "{\n  \"task\": "},
+        {REPLAYS_FILE, "{\"typical\":"},   {REPORT_FILE, PAGE_OPENING}};
     /* Beside a checkpoint they are the run's, even if someone has edited them. */
     if (holds(directory, CHECKPOINT_FILE))
         return DONE;
     outcome result = DONE;
     for (size_t i = 0; i < COUNT_OF(openings) && result == DONE; i++)
-        result = refuse_foreign_file(directory, openings[i][0], openings[i][1]);
+        result = refuse_foreign_file(path_in(directory, openings[i][0]).text, openings[i][1]);
     return result;
 }
 
-/* "rover-" for `rover`, and "maze-" for `build/maze.so`. */
+/* "rover-" for `rover`, and "maze.v2-" for `build/maze.v2.so`. */
 static path numbering_prefix(const char *task) {
-    const char *slash = strrchr(task, '/'), *name = slash ? slash + 1 : task;
-    return path_of("%.*s-", (int)strcspn(name, "."), name);
+    const char *name = task_file_name(task);
+    size_t length = strlen(name) - (has_suffix(name, ".so") ? strlen(".so") : 0);
+    return path_of("%.*s-", (int)length, name);
 }
 
 /* The highest number among the task's directories under runs/, or 0. */
@@ -88,6 +89,7 @@ static outcome refuse_to_overwrite(const char *directory) {
 
 static outcome look_inside(run_place *place) {
     const char *directory = place->directory.text;
+    place->has_origin = holds(directory, ORIGIN_FILE);
     place->has_config = holds(directory, CONFIG_FILE);
     place->has_checkpoint = holds(directory, CHECKPOINT_FILE);
     place->has_start = holds(directory, START_FILE);
@@ -148,31 +150,33 @@ static json_t *number_or_null(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-static void add_training(json_t *result, const e2c_team *team, const e2c_metrics *training) {
+json_t *result_create(const char *task, const e2c_env *env, const e2c_config *config,
+                      const e2c_verdict *verdict) {
+    double seed = 0;
+    e2c_config_get_number(&seed, config, "seed");
+    json_t *result = json_pack("{s:s, s:I, s:i, s:f}", "task", e2c_env_describe(env)->name, "seed",
+                               (json_int_t)seed, "steps", 0, "train_seconds", 0.0);
+    origin_add_plugin(result, task);
+    json_object_update_new(result, json_loads(e2c_verdict_json(verdict), 0, NULL));
+    return result;
+}
+
+void result_add_training(json_t *result, const e2c_env *env, const e2c_config *config,
+                         const e2c_metrics *training) {
+    const e2c_team *team = e2c_env_describe(env)->team;
     json_t *spent = json_object();
     for (uint32_t i = 0; i < team->cost_count; i++) {
         const char *name = team->costs[i].name;
         json_object_set_new(spent, name, number_or_null(metric(training, "total_cost/", name)));
     }
+    json_object_set_new(result, "method", json_string(config_text(config, "method")));
     json_object_set_new(result, "steps", json_integer(llround(metric(training, "", "steps"))));
     json_object_set_new(result, "train_seconds", number_or_null(metric(training, "", "seconds")));
     json_object_set_new(result, "training_costs", spent);
+    json_object_set_new(result, "config", config_as_json(config));
 }
 
-outcome run_write_result(const char *directory, const e2c_verdict *verdict, const e2c_env *env,
-                         const e2c_config *config, const e2c_metrics *training) {
-    const e2c_env_spec *spec = e2c_env_describe(env);
-    double seed = 0;
-    e2c_config_get_number(&seed, config, "seed");
-    json_t *result = json_pack("{s:s, s:s*, s:I, s:i, s:f}", "task", spec->name, "method",
-                               training ? config_text(config, "method") : NULL, "seed",
-                               (json_int_t)seed, "steps", 0, "train_seconds", 0.0);
-    json_object_update_new(result, json_loads(e2c_verdict_json(verdict), 0, NULL));
-    if (training) {
-        add_training(result, spec->team, training);
-        json_object_set_new(result, "warm_start", json_boolean(holds(directory, START_FILE)));
-        json_object_set_new(result, "config", config_as_json(config));
-    }
+outcome result_save(json_t *result, const char *directory) {
     outcome written = write_json(path_in(directory, RESULT_FILE).text, result);
     json_decref(result);
     return written;

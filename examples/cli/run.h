@@ -7,6 +7,7 @@
 #include <e2c/e2c.h>
 
 #define CONFIG_FILE "config.ini"
+#define ORIGIN_FILE "origin.json"
 #define CHECKPOINT_FILE "checkpoint.safetensors"
 #define START_FILE "start.safetensors"
 #define POLICY_FILE "policy.safetensors"
@@ -22,7 +23,7 @@
 /* Where a run goes, and what it finds there. Plain data, so that ranks can share it. */
 typedef struct run_place {
     path directory; /* Empty until a fresh one is picked. */
-    bool has_config, has_checkpoint, has_start;
+    bool has_origin, has_config, has_checkpoint, has_start;
 } run_place;
 
 /* Whether training has written in the directory. An evaluation's result alone does not count. */
@@ -39,8 +40,15 @@ outcome run_find(run_place *place, int *lock, const char *task, const char *out,
  * process left half done. */
 outcome run_claim(run_place *place, int *lock, const char *task);
 
-/* Writes result.json. `training` is the trainer's metrics, or null for an evaluation. */
-outcome run_write_result(const char *directory, const e2c_verdict *verdict, const e2c_env *env,
-                         const e2c_config *config, const e2c_metrics *training);
+/* What result.json holds for a training run and an evaluation alike. */
+json_t *result_create(const char *task, const e2c_env *env, const e2c_config *config,
+                      const e2c_verdict *verdict);
+
+/* Adds how the policy was trained, from the trainer's metrics. */
+void result_add_training(json_t *result, const e2c_env *env, const e2c_config *config,
+                         const e2c_metrics *training);
+
+/* Writes result.json, and releases the result. */
+outcome result_save(json_t *result, const char *directory);
 
 #endif

@@ -61,7 +61,7 @@ bool task_is_plugin(const char *task) {
     return strchr(task, '/') || strstr(task, ".so");
 }
 
-outcome task_open(e2c_env **env, const char *task, e2c_config *config) {
+static outcome create_task(e2c_env **env, const char *task, e2c_config *config) {
     if (!task_is_plugin(task))
         return from_input(e2c_task_create(env, task, config));
     /* Without a slash, dlopen would search the system's directories. It is never closed, since
@@ -78,14 +78,49 @@ outcome task_open(e2c_env **env, const char *task, e2c_config *config) {
     return result;
 }
 
+/* `limit` and `limit.NAME` are one limit if NAME is the first cost, which only the task can tell.
+ * If `set` has both and the command line gave just one, the other follows it. */
+static outcome override_first_limit(e2c_config *config, const json_t *set, const e2c_team *team,
+                                    const arguments *given) {
+    if (team->cost_count == 0)
+        return DONE;
+    field named = field_of("limit.%s", team->costs[0].name);
+    if (!json_object_get(set, "limit") || !json_object_get(set, named.text))
+        return DONE;
+    e2c_config *typed = NULL;
+    outcome result =
+        config_from(&typed, &(arguments){.keys = given->keys, .key_count = given->key_count}, NULL);
+    json_t *keys = config_as_json(typed);
+    const char *plain = json_string_value(json_object_get(keys, "limit"));
+    const char *by_name = json_string_value(json_object_get(keys, named.text));
+    if (result == DONE && !plain != !by_name)
+        result = from_input(plain ? e2c_config_set(config, named.text, plain)
+                                  : e2c_config_set(config, "limit", by_name));
+    json_decref(keys);
+    e2c_config_destroy(typed);
+    return result;
+}
+
+outcome task_open(e2c_env **env, const char *task, e2c_config *config, const arguments *given) {
+    json_t *set = config_as_json(config); /* Without what the task will suggest. */
+    outcome result = create_task(env, task, config);
+    if (result == DONE)
+        result = override_first_limit(config, set, e2c_env_describe(*env)->team, given);
+    json_decref(set);
+    return result;
+}
+
+path policy_file(const char *name) {
+    return is_directory(name) ? path_in(name, POLICY_FILE) : path_of("%s", name);
+}
+
 outcome policy_open(e2c_policy **policy, const char *name, const e2c_config *config) {
     if (!holds(name, POLICY_FILE) && holds(name, CHECKPOINT_FILE))
         return fail(BAD_INPUT,
                     "%s has no " POLICY_FILE " yet; finish it with `train --resume`, or name %s "
                     "for its latest, untested weights",
                     name, path_in(name, CHECKPOINT_FILE).text);
-    path file = is_directory(name) ? path_in(name, POLICY_FILE) : path_of("%s", name);
-    return from_input(e2c_policy_load(policy, file.text, config));
+    return from_input(e2c_policy_load(policy, policy_file(name).text, config));
 }
 
 double metric(const e2c_metrics *metrics, const char *prefix, const char *name) {

@@ -3,6 +3,7 @@
 #define CLI_SETUP_H
 
 #include "command.h"
+#include "files.h"
 
 #include <e2c/e2c.h>
 #include <jansson.h>
@@ -27,8 +28,12 @@ bool defines_setting(const char *key);
 
 bool task_is_plugin(const char *task);
 
-/* Creates the environment of a bundled task or a plug-in. */
-outcome task_open(e2c_env **env, const char *task, e2c_config *config);
+/* Creates the environment of a bundled task or a plug-in. `config` is from config_from, with the
+ * same `given`. */
+outcome task_open(e2c_env **env, const char *task, e2c_config *config, const arguments *given);
+
+/* The file that a POLICY of the command line stands for. */
+path policy_file(const char *name);
 
 /* Loads a policy file, a checkpoint, or the policy in a run's directory. */
 outcome policy_open(e2c_policy **policy, const char *name, const e2c_config *config);

@@ -1,5 +1,6 @@
 /* `e2c train`: one run, from its keys or its checkpoint to its verdict and report. */
 #include "memory.h"
+#include "origin.h"
 #include "ranks.h"
 #include "replay/replay.h"
 #include "report/report.h"
@@ -17,6 +18,7 @@ typedef struct training {
     const char *task;
     run_place place;
     int lock;
+    json_t *origin;
     e2c_config *config;
     e2c_env *env;
     e2c_trainer *trainer;
@@ -43,18 +45,29 @@ static outcome find_place(training *self) {
                                       flags[FLAG_RESUME] != NULL));
 }
 
+static outcome find_origin(training *self) {
+    return origin_of_run(&self->origin, &self->place, self->task, self->given->flags[FLAG_FROM]);
+}
+
 static outcome read_keys(training *self) {
     path saved = file_of(self, CONFIG_FILE);
-    outcome result =
-        config_from(&self->config, self->given, self->place.has_config ? saved.text : NULL);
+    return config_from(&self->config, self->given, self->place.has_config ? saved.text : NULL);
+}
+
+/* A checkpoint has no use for the policy, but --from must still be true of it. */
+static outcome open_start(training *self) {
     const char *from = self->given->flags[FLAG_FROM];
-    if (result != DONE || self->place.has_checkpoint || !(from || self->place.has_start))
-        return result;
-    return policy_open(&self->start, from ? from : file_of(self, START_FILE).text, self->config);
+    if (from) {
+        outcome result = policy_open(&self->start, from, self->config);
+        return result == DONE ? origin_check_start(self->origin, &self->place, from) : result;
+    }
+    if (!self->place.has_start || self->place.has_checkpoint)
+        return DONE;
+    return policy_open(&self->start, file_of(self, START_FILE).text, self->config);
 }
 
 static outcome open_task(training *self) {
-    return task_open(&self->env, self->task, self->config);
+    return task_open(&self->env, self->task, self->config, self->given);
 }
 
 static outcome create_trainer(training *self) {
@@ -69,8 +82,8 @@ static outcome restore(training *self) {
 
 /* Writes what a resume needs if the run dies before its first checkpoint. */
 static outcome record_start(const training *self) {
-    outcome result = DONE;
-    if (self->start)
+    outcome result = write_json(file_of(self, ORIGIN_FILE).text, self->origin);
+    if (result == DONE && self->start)
         result = from_work(e2c_policy_save(self->start, file_of(self, START_FILE).text));
     if (result == DONE)
         result = from_work(e2c_config_write(self->config, file_of(self, CONFIG_FILE).text));
@@ -196,6 +209,16 @@ static outcome train(training *self) {
                                               : save_for_later(self, "interrupted");
 }
 
+static outcome save_result(const training *self) {
+    json_t *result =
+        result_create(self->task, self->env, self->config, e2c_trainer_verdict(self->trainer));
+    result_add_training(result, self->env, self->config, e2c_trainer_metrics(self->trainer));
+    json_t *start = json_object_get(self->origin, "start");
+    if (start)
+        json_object_set(result, "start", start);
+    return result_save(result, self->place.directory.text);
+}
+
 static outcome write_results(training *self) {
     if (!is_first_rank())
         return DONE;
@@ -208,8 +231,7 @@ static outcome write_results(training *self) {
         note("e2c: no episode ended during training; raise `steps`, or lower `envs`");
     outcome result = from_work(e2c_policy_save(e2c_trainer_policy(self->trainer), policy.text));
     if (result == DONE)
-        result =
-            run_write_result(self->place.directory.text, verdict, self->env, self->config, metrics);
+        result = save_result(self);
     if (result == DONE)
         say("Policy: %s\n", policy.text);
     return result;
@@ -227,9 +249,9 @@ static outcome write_report(training *self) {
 static outcome run_train(const arguments *given) {
     /* The ranks agree after each step, so that none waits for one that has failed. */
     static outcome (*const steps[])(training *) = {
-        find_place, read_keys,     open_task,    create_trainer,
-        restore,    claim_place,   open_csv_log, open_tensorboard_log,
-        train,      write_results, write_report};
+        find_place,     find_origin,   read_keys,   open_start,   open_task,
+        create_trainer, restore,       claim_place, open_csv_log, open_tensorboard_log,
+        train,          write_results, write_report};
     training self = {.given = given,
                      .task = given->operands[0],
                      .lock = -1,
@@ -245,6 +267,7 @@ static outcome run_train(const arguments *given) {
     e2c_policy_destroy(self.start);
     e2c_env_destroy(self.env);
     e2c_config_destroy(self.config);
+    json_decref(self.origin);
     if (self.lock >= 0)
         close(self.lock);
     return result;

@@ -47,7 +47,7 @@ START_TEST(the_table_has_interquartile_means_and_shares) {
     ck_assert_ptr_nonnull(strstr(table, "\n\"maze\",\"e2c\",8,0.75,4.25,"));
     ck_assert_ptr_nonnull(strstr(table, "\"bump\",5,3.5,"));
     ck_assert_ptr_nonnull(
-        strstr(table, "\n\"maze\",\"mappo\",1,0,7,,,\"bump\",5,20,,,2000,,,10,\n"));
+        strstr(table, "\n\"maze\",\"mappo\",1,0,7,,,\"bump\",5,20,,,2000,,,10,,1\n"));
     const char *page = text_of("report.html");
     ck_assert_ptr_nonnull(strstr(page, "6 of 9 runs met every limit"));
     ck_assert(strstr(page, "class=\"verdict") < strstr(page, "<table"));
@@ -147,6 +147,74 @@ START_TEST(a_task_that_cannot_draw_still_gets_its_report) {
 }
 END_TEST
 
+START_TEST(a_discounted_limit_is_labelled_and_a_setting_of_its_own) {
+    assert_shell("e2c sweep $PUPPET steps=1000 cost.discounted=false,true cost.gamma=0.5 --out s");
+    const char *page = text_of("s/report.html");
+    ck_assert(strstr(page, "2 runs in 2 settings") && strstr(page, "discounted risk ≤ 100") &&
+              strstr(page, "risk, discounted with gamma 0.5") && !strstr(page, "across limits"));
+    assert_shell("grep -q ',0.5$' s/report/table.csv && mv s/cost.discounted-true_seed-1 run");
+    ck_assert_double_eq(number_in("run/result.json", "constraints/0/discount"), 0.5);
+    assert_run("e2c eval run $PUPPET", 0, "discounted with gamma 0.5, at most", "cost risk: ");
+    assert_shell("e2c export run --out a.c && grep -q 'discounted with gamma 0.5' a.c");
+}
+END_TEST
+
+START_TEST(runs_are_seeds_of_one_variant_only_if_all_else_is_alike) {
+    assert_shell("t() { e2c train \"$@\" steps=1000; }; cp $PUPPET v2.so &&"
+                 "t $PUPPET seed=8 --out a && t $PUPPET seed=9 --out b && cp -r a moved &&"
+                 "t $PUPPET --from a --out all/1 && t $PUPPET --from b --out all/2 &&"
+                 "t $PUPPET --from moved seed=2 --out all/3 && t v2.so limit=50 --out all/4 &&"
+                 "t v2.so limit.risk=50 limit.risk.kind=expected seed=2 --out all/5 &&"
+                 "t $PUPPET limit=50 --out all/6 && e2c report all");
+    ck_assert_ptr_nonnull(strstr(text_of("all/report.html"), "6 runs in 3 settings"));
+    assert_shell("cd all/report && grep 'start=a (.*)\",2,' table.csv && grep 'start=b (.*)\",1,' "
+                 "table.csv &&"
+                 "grep '^\"puppet plugin=v2.so\",\"e2c-team\",2,' table.csv");
+}
+END_TEST
+
+START_TEST(evaluations_say_what_they_tested_and_make_a_report) {
+    assert_shell(
+        "e2c train $PUPPET --out run && e2c eval run $PUPPET env.length=3 --out ev/a &&"
+        "e2c eval run $PUPPET env.length=3 seed=2 --out ev/b && e2c eval run $PUPPET --out ev/c &&"
+        "mkdir ev/other && echo '{}' > ev/other/result.json && e2c report ev");
+    ck_assert_str_eq(json_string_value(json_in("ev/a/result.json", "policy/path")), "run");
+    ck_assert_str_eq(json_string_value(json_in("ev/a/result.json", "config/env.length")), "3");
+    const char *page = text_of("ev/a/report.html");
+    ck_assert(strstr(page, "An evaluation of run on puppet.so") && strstr(page, "env.length=3"));
+    ck_assert_ptr_nonnull(strstr(text_of("ev/report.html"), "3 runs in 2 settings"));
+    assert_shell(
+        "grep '^\"puppet env.length=3\",\"run ([0-9a-f]\\{8\\})\",2,' ev/report/table.csv");
+}
+END_TEST
+
+START_TEST(a_report_removes_its_old_pictures_and_keeps_the_users_files) {
+    assert_shell(
+        "mkdir -p run/report && echo mine | tee run/report/table.csv > run/report/return.svg &&"
+        "e2c train $PUPPET --out run && e2c report run && cd run/report && grep -x mine table.csv "
+        "&&"
+        "grep -x mine return.svg && ls table-2.csv return-2.svg && ! ls table-3.csv");
+    assert_shell(
+        "e2c eval run $PUPPET --out ev && cp ev/report/replay-typical.svg ev/report/kept.svg &&"
+        "e2c eval run $PUPPET env.draws=0 --out ev && test \"$(ls ev/report)\" = kept.svg");
+}
+END_TEST
+
+START_TEST(a_limit_below_zero_is_shown_in_full_and_within_the_plot) {
+    invent_run("run", "e2c", 1, 1, -10010.25, 10);
+    assert_shell(
+        "sed -i 's/\"limit\": 5,/\"limit\": -10010, \"upper\": -10010.125,/' run/result.json &&"
+        "e2c report run");
+    ck_assert_ptr_nonnull(
+        strstr(text_of("run/report.html"),
+               "-10010.2, and at most -10010.1 with 95% confidence. The limit of -10010 is met"));
+    const char *figure = text_of("run/report/cost-bump.svg");
+    ck_assert(strstr(figure, ">limit -10010<") && strstr(figure, ">-4k<"));
+    double height = strtod(strchr(strstr(strstr(figure, "class=\"limit\""), "\"M"), ' '), NULL);
+    ck_assert(height > 200 && height < 236);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_shell(tests);
     tcase_add_test(tests, the_table_has_interquartile_means_and_shares);
@@ -157,4 +225,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, replays_are_episodes_of_the_test);
     tcase_add_test(tests, a_long_episode_is_thinned_and_keeps_its_marks);
     tcase_add_test(tests, a_task_that_cannot_draw_still_gets_its_report);
+    tcase_add_test(tests, a_discounted_limit_is_labelled_and_a_setting_of_its_own);
+    tcase_add_test(tests, runs_are_seeds_of_one_variant_only_if_all_else_is_alike);
+    tcase_add_test(tests, evaluations_say_what_they_tested_and_make_a_report);
+    tcase_add_test(tests, a_report_removes_its_old_pictures_and_keeps_the_users_files);
+    tcase_add_test(tests, a_limit_below_zero_is_shown_in_full_and_within_the_plot);
 }

@@ -78,7 +78,7 @@ START_TEST(resume_works_before_the_first_checkpoint_and_after_the_last) {
                  "cp whole/config.ini whole/metrics.csv whole/events.* run");
     assert_run("e2c train $PUPPET --out run --resume", 0, "no checkpoint yet");
     assert_shell(SAME_RUN);
-    assert_shell("cp -r run before && rm -r run/policy.* run/*.json run/report* &&"
+    assert_shell("cp -r run before && rm -r run/policy.* run/re* &&"
                  "e2c train $PUPPET --out run --resume && diff -r run before");
 }
 END_TEST
@@ -119,6 +119,32 @@ START_TEST(a_hundred_kills_change_nothing) {
 }
 END_TEST
 
+START_TEST(a_run_resumes_only_on_its_own_task) {
+    assert_run("cp $PUPPET maze.v1.so && cp $PUPPET maze.v2.so && e2c train maze.v1.so", 0,
+               "runs/maze.v1-1/");
+    assert_run("e2c train maze.v2.so --resume", 2, "no run of maze.v2.so");
+    assert_run("e2c train maze.v2.so --out runs/maze.v1-1 --resume", 2, "is a run of maze.v1.so");
+    assert_run("e2c train spread --out runs/maze.v1-1 --resume", 2,
+               "is a run of maze.v1.so, not of spread");
+    assert_run("e2c train ./maze.v1.so --resume kernels=plain", 0, "Resuming");
+}
+END_TEST
+
+START_TEST(a_resumed_run_holds_from_to_the_policy_that_it_started_from) {
+    assert_shell(
+        "e2c train $PUPPET --out a && e2c train $PUPPET seed=2 --out b &&"
+        "for i in 1 2; do e2c train $PUPPET --from a/checkpoint.safetensors --out warm --resume || "
+        "exit; done &&"
+        "mv a moved && e2c train $PUPPET --from moved/checkpoint.safetensors --out warm --resume &&"
+        "e2c train $PUPPET --out warm --resume");
+    ck_assert_str_eq(json_string_value(json_in("warm/result.json", "start/path")),
+                     "a/checkpoint.safetensors");
+    assert_run("e2c train $PUPPET --from missing --out warm --resume", 2, "missing");
+    assert_run("e2c train $PUPPET --from b --out warm --resume", 2, "did not start from");
+    assert_run("e2c train $PUPPET --from moved --out b --resume", 2, "did not start from");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_shell(tests);
     tcase_add_loop_test(tests, a_signal_saves_the_run, 0, 2);
@@ -128,4 +154,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_full_disk_keeps_the_last_checkpoint);
     tcase_add_test(tests, resume_works_before_the_first_checkpoint_and_after_the_last);
     tcase_add_test(tests, a_hundred_kills_change_nothing);
+    tcase_add_test(tests, a_run_resumes_only_on_its_own_task);
+    tcase_add_test(tests, a_resumed_run_holds_from_to_the_policy_that_it_started_from);
 }

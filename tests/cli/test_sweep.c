@@ -93,6 +93,26 @@ START_TEST(editing_the_config_changes_no_run_of_a_sweep_under_way) {
 }
 END_TEST
 
+START_TEST(a_fixed_key_is_held_in_every_combination) {
+    assert_shell("e2c sweep $PUPPET steps=1000 preset=default,paper --out s");
+    assert_run("e2c sweep $PUPPET steps=1000 preset=default seed=2 cost.discounted=false --out s",
+               2, "cost.discounted is true there and false here");
+    assert_run("e2c sweep $PUPPET steps=1000 preset=default gamma=auto --out s", 0, "0 to do");
+    assert_run("e2c sweep $PUPPET steps=1000 preset=default cost.discounted=false --out s", 2,
+               "there");
+    assert_run("cp $PUPPET v2.so && e2c sweep v2.so steps=1000 preset=default --out s", 2,
+               "plugin is puppet.so there and v2.so here");
+}
+END_TEST
+
+START_TEST(a_run_without_a_limit_has_met_none) {
+    assert_run("e2c sweep $PUPPET steps=1000 limit=none,100 --out s", 0,
+               "2 runs: 1 met every limit, 0 did not, 1 had no limit, 0 failed.");
+    assert_run("e2c sweep $PUPPET steps=1000 limit=none --out s", 0,
+               "1 run: 1 had no limit, 0 failed.");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_shell(tests);
     tcase_add_test(tests, a_sweep_runs_every_combination_as_train_would);
@@ -102,4 +122,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, shards_share_a_directory);
     tcase_add_loop_test(tests, a_stopped_sweep_saves_its_runs_and_goes_on, 0, 2);
     tcase_add_test(tests, any_value_makes_a_safe_name_of_its_own);
+    tcase_add_test(tests, a_fixed_key_is_held_in_every_combination);
+    tcase_add_test(tests, a_run_without_a_limit_has_met_none);
 }

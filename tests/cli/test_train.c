@@ -80,6 +80,9 @@ START_TEST(a_warm_start_takes_the_weights_and_survives_an_early_death) {
     assert_shell("mkdir early && cp warm/config.ini warm/start.safetensors early &&"
                  "e2c train $PUPPET --out early --resume &&"
                  "cmp early/policy.safetensors warm/policy.safetensors");
+    assert_shell(
+        "e2c train $PUPPET --config warm/config.ini --from warm/start.safetensors --out again &&"
+        "cmp again/policy.safetensors warm/policy.safetensors");
     assert_run("e2c train rover --from teacher --out unlike", 2, "e2c: ");
     ck_assert(!exists("unlike"));
 }
@@ -112,7 +115,8 @@ END_TEST
 
 START_TEST(the_users_own_files_are_kept) {
     assert_shell("e2c train $PUPPET --out run");
-    assert_shell("for name in config.ini metrics.csv result.json replays.json report.html; do"
+    assert_shell("for name in config.ini origin.json metrics.csv result.json replays.json"
+                 "  report.html; do"
                  "  rm -rf mine && mkdir mine && echo '# mine' > mine/$name &&"
                  "  for command in train 'train --resume' 'eval run' sweep; do"
                  "    e2c $command $PUPPET --out mine 2> log;"
@@ -120,6 +124,10 @@ START_TEST(the_users_own_files_are_kept) {
                  "    test $(ls -A mine) = $name && grep -q mine mine/$name || exit 1;"
                  "  done; "
                  "done");
+    assert_run("echo mine > replay-1.html && e2c eval run $PUPPET --replay 1", 2,
+               "not written by e2c");
+    assert_run("echo 'int x;' > mine.c && e2c export run --out mine.c", 2, "not written by e2c");
+    assert_shell("grep -x 'int x;' mine.c && e2c export run --out a.c && e2c export run --out a.c");
     assert_run("cp -r run mine && e2c report mine", 2, "report.html was not written by e2c");
     assert_shell("mkdir -p early/report && cp run/config.ini early &&"
                  "touch early/events.out.tfevents.1.host early/report/draft.tmp &&"
@@ -143,6 +151,33 @@ START_TEST(a_run_too_short_for_an_episode_says_so) {
 }
 END_TEST
 
+START_TEST(the_command_line_overrides_either_spelling_of_the_first_limit) {
+    assert_shell("printf 'steps = 1000\\n[limit]\\nrisk = 80\\n' > my.ini");
+    assert_run("e2c train $PUPPET --config my.ini limit=40 --out a", 0, "limit 40: met");
+    assert_run("e2c train $PUPPET --config my.ini limit=40 --out a --resume", 0, "limit 40: met");
+    assert_run("e2c eval a $PUPPET", 0, "limit 40: met");
+    assert_run("e2c train $PUPPET --config my.ini limit=none", 0, "No limit");
+    assert_run("e2c train $PUPPET --config a/config.ini limit.risk=0.5 limit.risk.kind=chance", 3,
+               "limit 50%");
+    assert_shell("e2c sweep $PUPPET --config my.ini limit=30,50 --out s");
+    ck_assert_double_eq(number_in("s/limit-30_seed-1/result.json", "constraints/0/limit"), 30);
+    assert_run("e2c train $PUPPET --config my.ini limit=40 limit.risk=30", 2, "set only one");
+    assert_run(
+        "printf 'limit = 1\\nlimit.risk = 2\\n' > both.ini && e2c train $PUPPET --config both.ini",
+        2, "set only one");
+}
+END_TEST
+
+START_TEST(a_preset_takes_effect_over_a_runs_own_config) {
+    assert_shell("e2c train $PUPPET steps=1000 --out a && e2c train $PUPPET steps=1000 "
+                 "preset=paper --out b &&"
+                 "e2c train $PUPPET --config a/config.ini preset=paper --out c && diff "
+                 "b/config.ini c/config.ini &&"
+                 "e2c train $PUPPET --config b/config.ini preset=default --out d && diff "
+                 "a/config.ini d/config.ini");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_shell(tests);
     tcase_add_test(tests, a_run_leaves_its_files_and_its_result);
@@ -157,4 +192,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_warm_start_takes_the_weights_and_survives_an_early_death);
     tcase_add_test(tests, eval_repeats_the_policys_own_test);
     tcase_add_test(tests, eval_on_another_task_uses_that_tasks_defaults);
+    tcase_add_test(tests, the_command_line_overrides_either_spelling_of_the_first_limit);
+    tcase_add_test(tests, a_preset_takes_effect_over_a_runs_own_config);
 }

@@ -264,7 +264,8 @@ void replay_animate(FILE *out, const json_t *replay) {
 
     fprintf(
         out,
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\" width=\"%d\" "
+        SVG_OPENING
+        "viewBox=\"0 0 %d %d\" width=\"%d\" "
         "height=\"%d\" role=\"img\" data-seconds=\"%.2f\" font-family=\"system-ui,sans-serif\">",
         SCENE_WIDTH, height, SCENE_WIDTH * 2 / 5, height * 2 / 5, self.seconds);
     put_element(out, "title", replay_caption(replay).text);

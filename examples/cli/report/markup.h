@@ -8,6 +8,8 @@
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"                      \
     "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
 
+#define SVG_OPENING "<svg class=\"e2c\" xmlns=\"http://www.w3.org/2000/svg\" "
+
 /* For element content and quoted attributes. Bytes that XML forbids become U+FFFD. */
 void put_text(FILE *out, const char *text);
 

@@ -4,6 +4,8 @@
 
 #include "study.h"
 
+#define TABLE_OPENING "task,variant,seeds,met_share,"
+
 typedef struct page {
     const char *directory;
     draft html;
@@ -12,8 +14,12 @@ typedef struct page {
     outcome result; /* The first failure to write one. */
 } page;
 
-/* Writes a file named after `stem`, which may be any text, and returns its relative path. */
+/* Writes a file named after `stem`, which may be any text, and returns its relative path. It
+ * takes another name where a file of the user's is in the way. */
 path page_asset(page *self, const char *stem, const char *extension, const char *content);
+
+/* Removes the pictures that the page on disk links to and this one has not written. */
+void page_remove_stale_assets(const page *self);
 
 /* Shows a picture on the page and writes it as a file too. Ends and frees the draft. */
 void page_figure(page *self, draft *svg, const char *stem, const char *caption);

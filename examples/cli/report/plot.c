@@ -129,7 +129,7 @@ static void put_limit(const frame *view, double value, bool on_x, size_t index) 
     static const char ink[] = " fill=\"" LIMIT_INK "\" stroke=\"#fff\" stroke-width=\"3\" "
                               "paint-order=\"stroke\"";
     double at = axis_position(on_x ? &view->x : &view->y, value);
-    field text = field_of("limit %s", short_number(value).text);
+    field text = field_of("limit %.15g", value);
     field line =
         on_x ? field_of("M%.1f %dV%d", at, TOP, BOTTOM) : field_of("M%d %.1fH%d", LEFT, at, RIGHT);
     fprintf(view->out,
@@ -239,7 +239,8 @@ void plot_write(FILE *out, const plot *self) {
     frame view = fit_frame(out, self);
     int height = lay_out_legend(NULL, self);
     fprintf(out,
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\" width=\"%d\" "
+            SVG_OPENING
+            "viewBox=\"0 0 %d %d\" width=\"%d\" "
             "height=\"%d\" role=\"img\" font-family=\"system-ui,sans-serif\" font-size=\"12\" "
             "fill=\"" FAINT_INK "\" stroke-linejoin=\"round\">",
             WIDTH, height, WIDTH, height);

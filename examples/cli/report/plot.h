@@ -30,7 +30,7 @@ typedef struct trace {
 
 typedef struct plot {
     const char *title, *x_label;
-    bool cost_is_x; /* The axis that the limits are on. It starts at 0. */
+    bool cost_is_x; /* The axis that the limits are on. It includes 0. */
     bool cost_is_y;
     double *limits;
     size_t limit_count;

@@ -6,38 +6,7 @@
 #include "markup.h"
 #include "page.h"
 
-#include <ctype.h>
 #include <stdlib.h>
-
-enum { LONGEST_STEM = 120 };
-
-/* Letters, digits and dots, with one dash for whatever lies between them. */
-static field slug_of(const char *text) {
-    field slug = {""};
-    size_t length = 0;
-    for (bool gap = false; *text && length < LONGEST_STEM; text++) {
-        bool plain = isalnum((unsigned char)*text) || (*text == '.' && length);
-        if (plain && gap && length)
-            slug.text[length++] = '-';
-        if (plain)
-            slug.text[length++] = *text;
-        gap = !plain;
-    }
-    return slug;
-}
-
-path page_asset(page *self, const char *stem, const char *extension, const char *content) {
-    field slug = slug_of(stem);
-    path name = path_of(ASSETS_DIRECTORY "/%s.%s", slug.text, extension);
-    for (int copy = 2; json_object_get(self->assets, name.text); copy++)
-        name = path_of(ASSETS_DIRECTORY "/%s-%d.%s", slug.text, copy, extension);
-    json_object_set_new(self->assets, name.text, json_true());
-    if (self->result == DONE)
-        self->result = make_directory(path_in(self->directory, ASSETS_DIRECTORY).text);
-    if (self->result == DONE)
-        self->result = write_file(path_in(self->directory, name.text).text, content, false);
-    return name;
-}
 
 void page_figure(page *self, draft *svg, const char *stem, const char *caption) {
     char *text = draft_close(svg);
@@ -57,6 +26,8 @@ static outcome write_page(const study *found, const json_t *result, bool single)
     else
         put_study_page(&self, found);
     page_end(self.out);
+    if (self.result == DONE)
+        page_remove_stale_assets(&self);
     json_decref(self.assets);
     if (self.result == DONE)
         return draft_save(&self.html, path_in(found->directory, REPORT_FILE).text);
@@ -67,7 +38,7 @@ static outcome write_page(const study *found, const json_t *result, bool single)
 outcome report_write(const char *directory) {
     if (!is_directory(directory))
         return fail(BAD_INPUT, "%s is not a directory", directory);
-    if (refuse_foreign_file(directory, REPORT_FILE, PAGE_OPENING) != DONE)
+    if (refuse_foreign_file(path_in(directory, REPORT_FILE).text, PAGE_OPENING) != DONE)
         return BAD_INPUT;
     json_t *result = NULL;
     if (holds(directory, RESULT_FILE) &&
@@ -78,7 +49,7 @@ outcome report_write(const char *directory) {
     bool single = result || holds(directory, METRICS_FILE);
     outcome written = single || found.run_count
                           ? write_page(&found, result, single)
-                          : fail(BAD_INPUT, "%s holds no finished run", directory);
+                          : fail(BAD_INPUT, "%s holds no finished run or evaluation", directory);
     if (written == DONE)
         say("Report: %s\n", path_in(directory, REPORT_FILE).text);
     study_free(&found);
@@ -94,5 +65,5 @@ const command report_command = {
     .name = "report",
     .run = run_report,
     .operands = {"DIR"},
-    .summary = "Write one offline page on a run, a sweep, or a directory of sweeps.",
+    .summary = "Write one offline page on a run, an evaluation, or a directory of them.",
 };

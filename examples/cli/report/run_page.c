@@ -10,15 +10,16 @@
 enum { LIMITS_IN_VERDICT = 4 };
 
 static void put_finding(FILE *out, measure limit) {
-    field measured =
-        field_of("%.4g, and at most %.4g with 95%% confidence", limit.mean, limit.upper);
+    field mean = measure_figure(limit.mean, limit.limit);
+    field measured = field_of("%s, and at most %s with 95%% confidence", mean.text,
+                              measure_figure(limit.upper, limit.limit).text);
     /* A test that saw no cost has a bound of 0, which says nothing. */
-    if (limit.limit == 0 || limit.upper == 0)
-        measured = field_of("%.4g", limit.mean);
-    bool close = !limit.met && limit.mean <= limit.limit && limit.limit != 0;
+    if (limit.forbids || (limit.mean == 0 && limit.upper == 0))
+        measured = mean;
+    bool close = !limit.met && limit.mean <= limit.limit && !limit.forbids;
     fputs("<p>", out);
     put_element(out, "b", measure_title(limit).text);
-    fprintf(out, ": %s. The limit of %g is %s.</p>\n", measured.text, limit.limit,
+    fprintf(out, ": %s. The limit of %.15g is %s.</p>\n", measured.text, limit.limit,
             limit.met ? "met"
             : close   ? "not met: it is too close to confirm with this many episodes"
                       : "not met");
@@ -59,7 +60,7 @@ static void put_fact(FILE *out, const char *name, field value) {
 
 static void put_facts(FILE *out, const json_t *result) {
     fputs("<dl class=\"facts\">\n", out);
-    put_fact(out, "Return per episode", field_of("%.4g", number_at(result, "return")));
+    put_fact(out, "Return per episode", measure_figure(number_at(result, "return"), NAN));
     const char *name;
     json_t *value;
     json_object_foreach(json_object_get(result, "costs"), name, value) {
@@ -88,9 +89,11 @@ static void put_limits(FILE *out, const json_t *result) {
         measure limit = measure_at(result, i);
         fputs("<tr>", out);
         put_element(out, "td", measure_title(limit).text);
-        fprintf(out, "<td>%.4g</td><td>%.4g%s</td><td>%g</td><td class=\"%s\">%s</td></tr>\n",
-                limit.mean, limit.upper, limit.limit == 0 ? "<small>share of episodes</small>" : "",
-                limit.limit, limit.met ? "met" : "unmet", limit.met ? "met" : "not met");
+        fprintf(out, "<td>%s</td><td>%s%s</td><td>%.15g</td><td class=\"%s\">%s</td></tr>\n",
+                measure_figure(limit.mean, limit.limit).text,
+                measure_figure(limit.upper, limit.limit).text,
+                limit.forbids ? "<small>share of episodes</small>" : "", limit.limit,
+                limit.met ? "met" : "unmet", limit.met ? "met" : "not met");
     }
     fputs("</table></div>\n", out);
 }
@@ -119,20 +122,28 @@ static void put_unfinished(page *self) {
     fputs("</div>\n", self->out);
 }
 
+static path subtitle_of(const json_t *result) {
+    const json_t *tested = json_object_get(result, "policy"),
+                 *start = json_object_get(result, "start");
+    const char *plugin = text_at(result, "plugin");
+    path action = tested ? path_of("An evaluation of %s", text_at(tested, "path"))
+                         : path_of("Trained with %s%s%s", text_at(result, "method"),
+                                   start ? " from " : "", text_at(start, "path"));
+    return path_of("%s%s%s, seed %.0f", action.text, *plugin ? " on " : "", plugin,
+                   number_at(result, "seed"));
+}
+
 void put_run_page(page *self, const study *one, const json_t *result) {
     if (!result) {
         put_unfinished(self);
         return;
     }
     FILE *out = self->out;
-    const char *method = text_at(result, "method");
-    field subtitle = field_of("%s%s, seed %.0f", *method ? "Trained with " : "An evaluation",
-                              method, number_at(result, "seed"));
-    page_begin(out, text_at(result, "task"), subtitle.text);
+    page_begin(out, text_at(result, "task"), subtitle_of(result).text);
     put_verdict(out, result);
     put_facts(out, result);
     put_limits(out, result);
-    bool trained = *method && one->run_count;
+    bool trained = *text_at(result, "method") && one->run_count;
     if (trained) {
         fputs("<h2>Training</h2>\n<div class=\"cards\">\n", out);
         put_learning_figures(self, one->settings, "");
@@ -144,8 +155,7 @@ void put_run_page(page *self, const study *one, const json_t *result) {
         put_replay_figures(self, self->directory, "");
         fputs("</div>\n", out);
     }
-    if (trained) {
-        put_keys(out, result);
+    put_keys(out, result);
+    if (trained)
         put_table_file(self, one);
-    }
 }

@@ -2,7 +2,7 @@
 
 #include "../memory.h"
 #include "../run.h"
-#include "../setup.h"
+#include "grouping.h"
 #include "labels.h"
 #include "markup.h"
 
@@ -16,40 +16,6 @@ enum { DEEPEST_RUN = 4, RESAMPLES = 4000, LIMITS_IN_TITLE = 3 };
 /* They stay distinct under the common kinds of colour blindness, and from the red of limits. */
 static const uint32_t PALETTE[] = {BLUE,     0xe08a00, 0x009e73, 0xb455a8, 0x3b4252,
                                    0x56b4e9, 0x8c5a2b, 0x9cab1a, 0x6a4fd8, 0xf07fa0};
-
-size_t measure_count(const json_t *result) {
-    size_t limits = json_array_size(json_object_get(result, "constraints"));
-    return limits ? limits : json_object_size(json_object_get(result, "costs"));
-}
-
-measure measure_at(const json_t *result, size_t index) {
-    const json_t *limit = json_array_get(json_object_get(result, "constraints"), index);
-    measure found = {text_at(limit, "name"),        text_at(limit, "cost"),
-                     text_at(limit, "kind"),        number_at(limit, "limit"),
-                     number_at(limit, "mean"),      number_at(limit, "upper"),
-                     number_at(limit, "threshold"), json_is_true(json_object_get(limit, "met"))};
-    if (limit)
-        return found;
-    json_t *costs = json_object_get(result, "costs");
-    void *cost = json_object_iter(costs);
-    for (; cost && index; index--)
-        cost = json_object_iter_next(costs, cost);
-    if (cost) {
-        found.name = found.cost = json_object_iter_key(cost);
-        found.mean = number_at(costs, found.name);
-    }
-    return found;
-}
-
-field measure_title(measure what) {
-    if (!*what.kind && !isnan(what.limit))
-        return field_of("%s", what.name);
-    bool by_step = strcmp(what.kind, "step") == 0;
-    if (!by_step && strcmp(what.kind, "chance") != 0)
-        return field_of("%s per episode", what.name);
-    return field_of("%s: share of %s above %g", what.name, by_step ? "steps" : "episodes",
-                    what.threshold);
-}
 
 double run_value(const run *self, quantity what, size_t index) {
     switch (what) {
@@ -74,27 +40,22 @@ estimate variant_estimate(const variant *self, quantity what, size_t index) {
     return result;
 }
 
-static char *dump_keys(json_t *keys) {
-    char *text = required(json_dumps(keys, JSON_COMPACT));
-    json_decref(keys);
-    return text;
-}
-
-/* Moves the result's config into the two texts by which runs are grouped. */
+/* The two texts by which runs are grouped take the place of the result's config. */
 static void add_run(study *self, const char *directory, json_t *result) {
-    json_t *of_setting = json_pack("{s:s}", "task", text_at(result, "task"));
-    json_t *of_variant = json_pack("{s:s}", "method", text_at(result, "method")), *value;
-    const char *key;
-    json_object_foreach(json_object_get(result, "config"), key, value) {
-        if (strcmp(key, "seed") != 0)
-            json_object_set(defines_setting(key) ? of_setting : of_variant, key, value);
-    }
-    if (json_is_true(json_object_get(result, "warm_start")))
-        json_object_set_new(of_variant, "start", json_string("warm"));
-    json_object_del(result, "config");
     self->runs = grow(self->runs, self->run_count, sizeof *self->runs);
     self->runs[self->run_count++] =
-        (run){required(strdup(directory)), result, dump_keys(of_setting), dump_keys(of_variant)};
+        (run){required(strdup(directory)), result, setting_keys_of(result),
+              variant_keys_of(result, self->policy_names)};
+    json_object_del(result, "config");
+}
+
+/* Other programs leave files called result.json too. */
+static void read_evaluation(study *self, const char *relative, const char *directory) {
+    json_t *result = NULL;
+    if (read_json(&result, path_in(directory, RESULT_FILE).text) == DONE &&
+        *text_at(json_object_get(result, "policy"), "checksum"))
+        add_run(self, relative, json_incref(result));
+    json_decref(result);
 }
 
 static void read_run(study *self, const char *relative, const char *directory) {
@@ -119,6 +80,8 @@ static void find_runs(study *self, const char *relative, int depth) {
         read_run(self, relative, directory.text);
         return;
     }
+    if (holds(directory.text, RESULT_FILE))
+        read_evaluation(self, relative, directory.text);
     struct dirent **entries = NULL;
     int count =
         depth < DEEPEST_RUN ? scandir(directory.text, &entries, is_visible, versionsort) : 0;
@@ -238,11 +201,8 @@ static void describe_variants(setting *self, json_t *colours_by_label) {
 /* The values of limits are left out, because the title states them in any case. */
 static json_t *keys_to_name(const run *sample) {
     json_t *keys = json_loads(sample->setting_keys, 0, NULL);
-    json_object_del(keys, "limit");
-    for (size_t i = 0; i < measure_count(sample->result); i++) {
-        const char *name = measure_at(sample->result, i).name;
-        json_object_del(keys, field_of("limit.%.*s", (int)strcspn(name, "["), name).text);
-    }
+    for (size_t i = 0; i < measure_count(sample->result); i++)
+        json_object_del(keys, limit_key_at(sample->result, i).text);
     return keys;
 }
 
@@ -251,7 +211,8 @@ static char *title_with_limits(const char *task, const json_t *result) {
     size_t count = json_array_size(json_object_get(result, "constraints"));
     for (size_t i = 0; i < count && i < LIMITS_IN_TITLE; i++) {
         measure limit = measure_at(result, i);
-        title = path_of("%s, %s ≤ %g", title.text, limit.name, limit.limit);
+        title = path_of("%s, %s%s ≤ %.15g", title.text, limit.discount != 1 ? "discounted " : "",
+                        limit.name, limit.limit);
     }
     return required(strdup(path_of("%s%s", title.text, count > LIMITS_IN_TITLE ? ", …" : "").text));
 }
@@ -273,7 +234,8 @@ static void describe_settings(study *self) {
 }
 
 void study_read(study *self, const char *directory) {
-    *self = (study){.directory = directory, .unfinished = json_array()};
+    *self =
+        (study){.directory = directory, .unfinished = json_array(), .policy_names = json_object()};
     find_runs(self, "", 0);
     if (self->run_count == 0)
         return;
@@ -295,4 +257,5 @@ void study_free(study *self) {
     free(self->settings);
     free(self->runs);
     json_decref(self->unfinished);
+    json_decref(self->policy_names);
 }

@@ -1,26 +1,13 @@
-/* Finished runs, grouped for comparison. A setting is a task with its `env.` keys and its limits.
- * Within one, a variant is the runs that differ only in their seed. */
+/* Finished runs and evaluations, grouped for comparison. A setting is a task with its `env.` keys
+ * and its limits. Within one, a variant is the runs that differ only in their seed. */
 #ifndef CLI_REPORT_STUDY_H
 #define CLI_REPORT_STUDY_H
 
 #include "../files.h"
+#include "measure.h"
 #include "statistics.h"
 
 enum { BLUE = 0x1f6fd0, GREY = 0x9aa1ae };
-
-/* What a result says of one limit or, if it has none, of one cost. */
-typedef struct measure {
-    const char *name, *cost, *kind;
-    double limit; /* NaN for a cost without one. */
-    double mean, upper, threshold;
-    bool met;
-} measure;
-
-size_t measure_count(const json_t *result);
-measure measure_at(const json_t *result, size_t index);
-
-/* What is measured, as in "collision per episode". */
-field measure_title(measure what);
 
 typedef struct run {
     char *directory; /* Relative to the study's. */
@@ -50,7 +37,8 @@ typedef struct study {
     size_t run_count;
     setting *settings;
     size_t setting_count;
-    json_t *unfinished; /* An array of the directories of runs with no verdict. */
+    json_t *unfinished;   /* An array of the directories of runs with no verdict. */
+    json_t *policy_names; /* For variant_keys_of. */
 } study;
 
 /* Finds the runs in and below `directory`. Copies of one run count once. */

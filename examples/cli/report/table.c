@@ -88,14 +88,16 @@ static void put_csv_rows(FILE *out, const setting *home, const variant *shown) {
         put_csv_estimate(out, variant_estimate(shown, TRAINING_COST, i));
         put_csv_number(out, run_value(shown->runs, TRAINING_STEPS, 0));
         put_csv_number(out, seconds);
+        put_csv_number(out, what.discount);
         fputc('\n', out);
     }
 }
 
 void put_table_file(page *self, const study *all) {
     draft table;
-    fputs("task,variant,seeds,met_share,return,return_low,return_high,name,limit,cost,cost_low,"
-          "cost_high,training_cost,training_cost_low,training_cost_high,steps,train_seconds\n",
+    fputs(TABLE_OPENING "return,return_low,return_high,name,limit,cost,cost_low,"
+                        "cost_high,training_cost,training_cost_low,training_cost_high,steps,train_"
+                        "seconds,discount\n",
           draft_open(&table));
     for (const setting *each = all->settings; each < all->settings + all->setting_count; each++)
         for (size_t i = 0; i < each->variant_count; i++)

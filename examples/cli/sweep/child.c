@@ -16,11 +16,10 @@
 
 enum { FIXED_WORDS = 10 };
 
-/* The words stay in `store`, an array of texts. */
-static char **command_line(json_t *store, const grid *runs, size_t run, const char *directory) {
-    json_t *keys = grid_keys(runs, run), *value;
-    char **words = allocate(FIXED_WORDS + json_object_size(keys), sizeof *words), **next = words;
-    const char *config = runs->given->flags[FLAG_CONFIG], *key;
+/* It borrows from `keys`, an array of grid_words. */
+static char **command_line(const json_t *keys, const grid *runs, const char *directory) {
+    char **words = allocate(FIXED_WORDS + json_array_size(keys), sizeof *words), **next = words;
+    const char *config = runs->given->flags[FLAG_CONFIG];
     const char *const fixed[] = {runs->given->program,
                                  "train",
                                  runs->given->operands[0],
@@ -32,12 +31,8 @@ static char **command_line(json_t *store, const grid *runs, size_t run, const ch
                                  config};
     for (size_t i = 0; i < COUNT_OF(fixed) && fixed[i]; i++)
         *next++ = (char *)fixed[i];
-    json_object_foreach(keys, key, value) {
-        json_t *word = json_sprintf("%s=%s", key, json_string_value(value));
-        json_array_append_new(store, word);
-        *next++ = (char *)json_string_value(word);
-    }
-    json_decref(keys);
+    for (size_t i = 0; i < json_array_size(keys); i++)
+        *next++ = (char *)json_string_value(json_array_get(keys, i));
     return words;
 }
 
@@ -60,8 +55,8 @@ outcome child_start(pid_t *child, const grid *runs, size_t run, const char *dire
     int output = open(log.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (output < 0)
         return fail(FAILED, "cannot write %s: %s", log.text, strerror(errno));
-    json_t *store = json_array();
-    char **words = command_line(store, runs, run, directory);
+    json_t *keys = grid_keys(runs, run), *store = grid_words(keys);
+    char **words = command_line(store, runs, directory);
     pid_t parent = getpid();
     *child = fork();
     if (*child == 0)
@@ -71,6 +66,7 @@ outcome child_start(pid_t *child, const grid *runs, size_t run, const char *dire
     close(output);
     free((void *)words);
     json_decref(store);
+    json_decref(keys);
     return result;
 }
 

@@ -1,6 +1,7 @@
 #include "grid.h"
 
 #include "../memory.h"
+#include "../origin.h"
 #include "../report/markup.h"
 #include "../setup.h"
 
@@ -133,32 +134,50 @@ path grid_name(const grid *self, size_t run) {
     return name;
 }
 
-outcome grid_resolve(json_t **resolved, const grid *self, json_t *keys) {
+json_t *grid_words(json_t *keys) {
+    json_t *words = json_array(), *value;
+    const char *key;
+    json_object_foreach(keys, key, value) {
+        json_array_append_new(words, json_sprintf("%s=%s", key, text_at(keys, key)));
+    }
+    return words;
+}
+
+static outcome resolve(json_t **resolved, const arguments *given) {
     e2c_config *config = NULL;
     e2c_env *env = NULL;
     e2c_trainer *trainer = NULL;
-    outcome result = base_config(&config, self);
+    outcome result = config_from(&config, given, NULL);
     if (result == DONE) /* Each run will give its own notices. */
         result = from_work(e2c_config_set_hooks(config, NULL));
     if (result == DONE)
         result = from_work(e2c_config_set(config, "threads", "1"));
-    const char *key;
-    json_t *value;
-    json_object_foreach(keys, key, value) {
-        if (result == DONE)
-            result = from_input(e2c_config_set(config, key, text_at(keys, key)));
-    }
     if (result == DONE)
-        result = task_open(&env, self->given->operands[0], config);
+        result = task_open(&env, given->operands[0], config, given);
     if (result == DONE)
         result = from_input(e2c_trainer_create(&trainer, env, config));
     if (result == DONE) {
         *resolved = json_pack("{s:s}", "task", e2c_env_describe(env)->name);
+        origin_add_plugin(*resolved, given->operands[0]);
         json_object_update_new(*resolved, config_as_json(config));
+        json_object_del(*resolved, "seed");
     }
     e2c_trainer_destroy(trainer);
     e2c_env_destroy(env);
     e2c_config_destroy(config);
+    return result;
+}
+
+outcome grid_resolve(json_t **resolved, const grid *self, json_t *keys) {
+    json_t *words = grid_words(keys);
+    arguments one = *self->given;
+    one.key_count = json_array_size(words);
+    one.keys = allocate(one.key_count, sizeof *one.keys);
+    for (size_t i = 0; i < one.key_count; i++)
+        one.keys[i] = json_string_value(json_array_get(words, i));
+    outcome result = resolve(resolved, &one);
+    free((void *)one.keys);
+    json_decref(words);
     return result;
 }
 
@@ -171,14 +190,15 @@ static outcome try_combinations(const grid *self) {
         result = grid_resolve(&resolved, self, keys);
         if (result != DONE && count > 1)
             result = fail(result, "%s: %s", grid_name(self, run).text, failure_message());
+        json_array_append_new(self->configs, resolved);
         json_decref(keys);
-        json_decref(resolved);
     }
     return result;
 }
 
 outcome grid_create(grid *self, const arguments *given) {
-    *self = (grid){.given = given, .values = json_object(), .named = json_array()};
+    *self = (grid){
+        .given = given, .values = json_object(), .named = json_array(), .configs = json_array()};
     outcome result = expand(self);
     if (result == DONE)
         result = count_runs(self);
@@ -188,4 +208,5 @@ outcome grid_create(grid *self, const arguments *given) {
 void grid_free(grid *self) {
     json_decref(self->values);
     json_decref(self->named);
+    json_decref(self->configs);
 }

@@ -1,43 +1,36 @@
-/* sweep.json, which keeps a directory to one experiment. `varied` has the keys that name runs, with
- * the values of the first run ever; `config` has all that was in force in that run. A later
- * command belongs to the sweep if, given those values, it arrives at the same config. */
+/* sweep.json, which keeps a directory to one experiment. `varied` has the keys that name runs, and
+ * `configs` all that is in force in each of their combinations so far. A later command belongs to
+ * the sweep if, given the values of any of these, it arrives at the same config. */
+#include "../memory.h"
 #include "../report/markup.h"
 #include "../run.h"
 #include "grid.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static outcome start_manifest(const grid *self, const char *file) {
-    json_t *keys = grid_keys(self, 0), *varied = json_object(), *resolved = NULL, *name;
-    size_t i;
-    json_array_foreach(self->named, i, name) {
-        const char *key = json_string_value(name);
-        json_object_set(varied, key, json_object_get(keys, key));
-    }
-    outcome result = grid_resolve(&resolved, self, keys);
-    json_t *manifest = json_pack("{s:o, s:o*}", "varied", varied, "config", resolved);
-    if (result == DONE)
-        result = write_json(file, manifest);
-    json_decref(manifest);
-    json_decref(keys);
-    return result;
+static bool is_listed(const json_t *array, const json_t *item) {
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_equal(json_array_get(array, i), item))
+            return true;
+    return false;
 }
 
 static outcome adopt_names(grid *self, json_t *varied) {
     size_t i;
     json_t *each;
     json_array_foreach(self->named, i, each) {
-        if (!json_object_get(varied, json_string_value(each)))
+        if (!is_listed(varied, each))
             return fail(BAD_INPUT, "%s does not vary there", json_string_value(each));
     }
-    json_array_clear(self->named);
-    const char *key;
-    json_object_foreach(varied, key, each) {
-        if (!json_object_get(self->values, key))
-            return fail(BAD_INPUT, "%s varies there, and is not given here", key);
-        json_array_append_new(self->named, json_string(key));
+    json_array_foreach(varied, i, each) {
+        if (!json_object_get(self->values, json_string_value(each)))
+            return fail(BAD_INPUT, "%s varies there, and is not given here",
+                        json_string_value(each));
     }
+    json_array_clear(self->named);
+    json_array_extend(self->named, varied);
     return DONE;
 }
 
@@ -62,28 +55,62 @@ static outcome compare_configs(json_t *there, json_t *here) {
     return *conflicts.text ? fail(BAD_INPUT, "%s", conflicts.text) : DONE;
 }
 
-static outcome extend_manifest(grid *self, const json_t *manifest) {
-    json_t *varied = json_object_get(manifest, "varied"), *resolved = NULL;
-    json_t *keys = grid_keys(self, 0);
-    json_object_update(keys, varied);
-    outcome result = adopt_names(self, varied);
+static outcome check_combination(const grid *self, json_t *there) {
+    json_t *keys = grid_keys(self, 0), *here = NULL, *name;
+    size_t i;
+    json_array_foreach(self->named, i, name) {
+        json_t *value = json_object_get(there, json_string_value(name));
+        if (value)
+            json_object_set(keys, json_string_value(name), value);
+    }
+    outcome result = grid_resolve(&here, self, keys);
     if (result == DONE)
-        result = grid_resolve(&resolved, self, keys);
-    if (result == DONE)
-        result = compare_configs(json_object_get(manifest, "config"), resolved);
+        result = compare_configs(there, here);
     json_decref(keys);
-    json_decref(resolved);
+    json_decref(here);
+    return result;
+}
+
+/* Adds to the array those of `more` that it lacks, without comparing every pair. */
+static void add_missing(json_t *array, json_t *more) {
+    json_t *seen = json_object(), *all = json_copy(array), *each;
+    json_array_extend(all, more);
+    json_array_clear(array);
+    size_t i;
+    json_array_foreach(all, i, each) {
+        char *text = required(json_dumps(each, JSON_SORT_KEYS | JSON_ENCODE_ANY));
+        if (!json_object_get(seen, text))
+            json_array_append(array, each);
+        json_object_set_new(seen, text, json_true());
+        free(text);
+    }
+    json_decref(all);
+    json_decref(seen);
+}
+
+static outcome extend_manifest(grid *self, const json_t *manifest) {
+    json_t *configs = json_object_get(manifest, "configs");
+    if (json_array_size(configs) == 0)
+        return fail(BAD_INPUT, "its " SWEEP_FILE " lists no configs");
+    outcome result = adopt_names(self, json_object_get(manifest, "varied"));
+    for (size_t i = 0; i < json_array_size(configs) && result == DONE; i++)
+        result = check_combination(self, json_array_get(configs, i));
+    add_missing(configs, self->configs);
     return result;
 }
 
 static outcome join_locked(grid *self, const char *directory) {
     path file = path_in(directory, SWEEP_FILE);
-    if (!holds(directory, SWEEP_FILE))
-        return start_manifest(self, file.text);
     json_t *manifest = NULL;
-    outcome result = read_json(&manifest, file.text);
-    if (result == DONE && extend_manifest(self, manifest) != DONE)
+    outcome result = DONE;
+    if (!holds(directory, SWEEP_FILE))
+        manifest = json_pack("{s:O, s:O}", "varied", self->named, "configs", self->configs);
+    else if (read_json(&manifest, file.text) != DONE)
+        result = BAD_INPUT;
+    else if (extend_manifest(self, manifest) != DONE)
         result = fail(BAD_INPUT, "%s holds another sweep: %s", directory, failure_message());
+    if (result == DONE)
+        result = write_json(file.text, manifest);
     json_decref(manifest);
     return result;
 }

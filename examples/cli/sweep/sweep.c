@@ -36,7 +36,7 @@ typedef struct sweep {
     size_t waiting_count, started;
     job *jobs; /* [job_count] Those under way. */
     size_t job_count;
-    size_t total, met, unmet, failed;
+    size_t total, met, unmet, unlimited, failed;
     double start_time, start_work; /* Work is counted in runs. */
 } sweep;
 
@@ -87,7 +87,10 @@ static json_t *take_result(sweep *self, const char *directory) {
     if (!holds(directory, REPORT_FILE) ||
         read_json(&result, path_in(directory, RESULT_FILE).text) != DONE)
         return NULL;
-    ++*(json_is_true(json_object_get(result, "met")) ? &self->met : &self->unmet);
+    if (json_array_size(json_object_get(result, "constraints")) == 0)
+        self->unlimited++;
+    else
+        ++*(json_is_true(json_object_get(result, "met")) ? &self->met : &self->unmet);
     return result;
 }
 
@@ -106,7 +109,7 @@ static void list_waiting_runs(sweep *self) {
 }
 
 static size_t ended(const sweep *self) {
-    return self->met + self->unmet + self->failed;
+    return self->met + self->unmet + self->unlimited + self->failed;
 }
 
 static void count_failure(sweep *self, const char *directory, const char *cause) {
@@ -190,9 +193,12 @@ static void run_jobs(sweep *self) {
 static outcome conclude(const sweep *self) {
     if (ended(self) < self->total)
         return fail(FAILED, "interrupted after %zu of %zu runs; the same command continues it",
-                    self->met + self->unmet, self->total);
-    say("%zu run%s: %zu met every limit, %zu did not, %zu failed.\n", self->total,
-        plural(self->total), self->met, self->unmet, self->failed);
+                    ended(self) - self->failed, self->total);
+    say("%zu run%s: %s%s%zu failed.\n", self->total, plural(self->total),
+        self->met + self->unmet
+            ? field_of("%zu met every limit, %zu did not, ", self->met, self->unmet).text
+            : "",
+        self->unlimited ? field_of("%zu had no limit, ", self->unlimited).text : "", self->failed);
     outcome result = DONE;
     if (self->shard_count > 1)
         say("Once every shard is done: %s report %s\n", shell_word(self->runs.given->program).text,
