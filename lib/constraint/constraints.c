@@ -15,18 +15,8 @@ static ledger *ledgers_of(const e2c_constraints *self, uint32_t instance) {
 
 static void take_aim(e2c_constraints *self, uint32_t index, uint32_t test_episodes) {
     controller *whole = &self->controllers[index];
-    whole->aim = aim_under_limit(&self->rules.at[index].stated, estimate_deviation(&whole->cost),
+    whole->aim = aim_under_limit(&self->rules.at[index].stated, &whole->cost, whole->range,
                                  self->rules.count, test_episodes, &self->options);
-}
-
-/* The individual constraints of the 2025 paper: each of N members gets 1/N of the team's limit. */
-static void share_out(e2c_constraints *self, uint32_t index) {
-    const limit *rule = &self->rules.at[index];
-    for (uint32_t member = 0; member < rule->member_count; member++) {
-        limit *share = &self->accounts[self->first_share[index] + member];
-        *share = limit_of_member(rule, member);
-        share->stated.threshold /= rule->member_count;
-    }
 }
 
 static e2c_status open_accounts(e2c_constraints *self) {
@@ -40,7 +30,6 @@ static e2c_status open_accounts(e2c_constraints *self) {
         self->first_share[i] = self->rules.at[i].member_count ? self->account_count : 0;
         self->account_count += self->rules.at[i].member_count;
     }
-    ALLOCATE(memory, self->accounts, self->account_count);
     ALLOCATE(memory, self->controllers, self->account_count);
     ALLOCATE(memory, self->totals, self->account_count);
     ALLOCATE(memory, self->ledgers, times(self->instances, self->account_count + 1));
@@ -50,26 +39,21 @@ static e2c_status open_accounts(e2c_constraints *self) {
     double initial = method == METHOD_MAPPO ? 0 : self->options.multiplier_initial;
     for (size_t i = 0; i < self->account_count; i++)
         self->controllers[i] = (controller){.cost.mean = NAN, .weight = {initial, initial, 0}};
-    for (uint32_t i = 0; i < self->rules.count; i++) {
-        self->accounts[i] = self->rules.at[i];
-        if (self->first_share[i])
-            share_out(self, i);
+    for (uint32_t i = 0; i < self->rules.count; i++)
         take_aim(self, i, self->test_episodes);
-    }
     return E2C_OK;
 }
 
 e2c_status constraints_init(e2c_constraints *self, const e2c_team *team_description,
                             const e2c_config *config) {
     self->options = config_settings(config);
-    int64_t episodes = self->options.episodes;
-    self->test_episodes = episodes == AUTO ? USUAL_TEST_EPISODES : (uint32_t)episodes;
     if (self->options.multiplier_initial > self->options.multiplier_max)
         return FAIL(E2C_ERROR_ARGUMENT, "multiplier.initial: %s is above multiplier.max, %s",
                     NUMBER_TEXT(self->options.multiplier_initial),
                     NUMBER_TEXT(self->options.multiplier_max));
     TRY(team_init(&self->agents, &self->memory, team_description));
     TRY(limits_init(&self->rules, &self->memory, &self->agents, config));
+    self->test_episodes = limits_test_episodes(&self->rules, self->options.episodes);
     return open_accounts(self);
 }
 
@@ -83,85 +67,85 @@ void constraints_begin(e2c_constraints *self, uint32_t instance) {
         ledgers[i].episode = (meter){0};
 }
 
-/* Raises each member's signal by its part of `amount`, in proportion to its cost in this step. */
-static void divide_among_members(float *signals, const limit *rule, const float *costs,
-                                 double amount) {
-    costs += rule->cost->offset;
-    double total = 0;
-    for (uint32_t i = 0; i < rule->member_count; i++)
-        total += fabsf(costs[rule->members[i]]);
-    for (uint32_t i = 0; i < rule->member_count; i++) {
-        uint32_t agent = rule->members[i];
-        double part = total > 0 ? fabsf(costs[agent]) / total : 1.0 / rule->member_count;
-        signals[agent] += (float)(amount * part);
-    }
+/* One step's costs, as a limit's members answer for them. */
+typedef struct blame {
+    const limit *rule;
+    const float *costs; /* [agents] */
+    bool plain_sum;
+    double total; /* Of the members' sizes of cost, unless it is a plain sum. */
+} blame;
+
+static blame assign_blame(const limit *rule, const float *costs) {
+    blame found = {rule, costs + rule->cost->offset,
+                   rule->stated.kind == E2C_LIMIT_EXPECTED && !rule->any, 0};
+    for (uint32_t i = 0; !found.plain_sum && i < rule->member_count; i++)
+        found.total += fabsf(found.costs[rule->members[i]]);
+    return found;
 }
 
-/* Own part + teammates × the others' parts, as teammates × whole + (1 - teammates) × own part. */
-static void team_signals(float *signals, const e2c_constraints *self, const limit *rule,
-                         const float *costs, double added) {
-    double teammates = rule->cost->per_team ? 1 : self->options.cost_teammates;
+/* A member's part of what the set incurred, in proportion to its cost. A plain sum's parts are the
+ * costs themselves, whatever their signs. */
+static double part_of(const blame *step, uint32_t member, double incurred) {
+    double cost = step->costs[step->rule->members[member]];
+    if (step->plain_sum)
+        return cost;
+    return incurred * (step->total > 0 ? fabs(cost) / step->total : 1.0 / step->rule->member_count);
+}
+
+/* Own part + teammates × the others' parts, as teammates × whole + (1 - teammates) × own part.
+ * Each step earns its allowance under a limit on a share of steps. Without that, a short episode
+ * with a high share would look better than a long one with a low share. */
+static void write_signals(float *signals, const e2c_constraints *self, const blame *step,
+                          double teammates, double incurred) {
+    const limit *rule = step->rule;
+    double allowance = rule->stated.kind == E2C_LIMIT_STEP ? rule->stated.value : 0;
     for (uint32_t agent = 0; agent < self->agents.agent_count; agent++)
-        signals[agent] = (float)(teammates * added);
-    if (teammates == 1)
+        signals[agent] = (float)(teammates * (incurred - allowance));
+    for (uint32_t i = 0; i < rule->member_count; i++)
+        signals[rule->members[i]] += (float)((1 - teammates) * (part_of(step, i, incurred) -
+                                                                allowance / rule->member_count));
+}
+
+static void charge(float *signals, ledger *ledgers, const e2c_constraints *self, uint32_t index,
+                   const float *costs) {
+    const limit *rule = &self->rules.at[index];
+    size_t first = self->first_share[index];
+    meter *episode = &ledgers[index].episode;
+    double cost = limit_step_cost(rule, costs), incurred = meter_add(episode, rule, cost);
+    blame step = assign_blame(rule, costs);
+    for (uint32_t i = 0; first && i < rule->member_count; i++)
+        meter_accrue(&ledgers[first + i].episode, rule, part_of(&step, i, incurred));
+    if (!signals)
         return;
-    if (rule->stated.kind == E2C_LIMIT_EXPECTED && !rule->any) {
-        /* A plain sum's parts are the costs themselves, whatever their signs. */
-        for (uint32_t i = 0; i < rule->member_count; i++)
-            signals[rule->members[i]] +=
-                (float)((1 - teammates) * costs[rule->cost->offset + rule->members[i]]);
-    } else if (added != 0) {
-        divide_among_members(signals, rule, costs, (1 - teammates) * added);
-    }
-}
-
-/* Adds a step to an account, and returns the signal. An episode that has broken a chance limit has
- * nothing more to lose, so while most do there would be nothing to learn from. Its later costs
- * therefore count too, as much as such episodes are common. */
-static double charge(ledger *ledgers, const e2c_constraints *self, size_t account,
-                     const float *costs) {
-    const limit *rule = &self->accounts[account];
-    meter *episode = &ledgers[account].episode;
-    double cost = limit_step_cost(rule, costs), added = meter_add(episode, rule, cost);
-    if (rule->stated.kind == E2C_LIMIT_CHANCE && added == 0 && episode->score > 0 && cost > 0)
-        return estimate_recent_mean(&self->controllers[account].cost);
-    return added;
-}
-
-static void charge_members(float *signals, ledger *ledgers, const e2c_constraints *self,
-                           uint32_t index, const float *costs) {
-    const limit *rule = &self->accounts[index];
-    if (signals)
-        memset(signals, 0, self->agents.agent_count * sizeof *signals);
-    for (uint32_t member = 0; member < rule->member_count; member++) {
-        double added = charge(ledgers, self, self->first_share[index] + member, costs);
-        if (signals)
-            signals[rule->members[member]] = (float)added;
-    }
+    /* An episode that has broken a chance limit has nothing more to lose, so while most do there
+     * would be nothing to learn from. Its later costs count as much as such episodes are common. */
+    if (rule->stated.kind == E2C_LIMIT_CHANCE && incurred == 0 && episode->score > 0 && cost > 0)
+        incurred = estimate_recent_mean(&self->controllers[index].cost);
+    double teammates = rule->cost->per_team ? 1 : first ? 0 : self->options.cost_teammates;
+    write_signals(signals, self, &step, teammates, incurred);
 }
 
 void constraints_step(float *signals, e2c_constraints *self, uint32_t instance,
                       const float *costs) {
-    ledger *ledgers = ledgers_of(self, instance);
-    for (uint32_t i = 0; i < self->rules.count; i++) {
-        float *row = signals ? signals + (size_t)i * self->agents.agent_count : NULL;
-        double added = charge(ledgers, self, i, costs);
-        if (self->first_share[i])
-            charge_members(row, ledgers, self, i, costs);
-        else if (row)
-            team_signals(row, self, &self->accounts[i], costs, added);
-    }
+    for (uint32_t i = 0; i < self->rules.count; i++)
+        charge(signals ? signals + (size_t)i * self->agents.agent_count : NULL,
+               ledgers_of(self, instance), self, i, costs);
 }
 
 void constraints_end(e2c_constraints *self, uint32_t instance) {
     ledger *ledgers = ledgers_of(self, instance);
-    for (size_t i = 0; i < self->account_count; i++)
-        tally_add_episode(&ledgers[i].ended, ledgers[i].episode.score,
-                          meter_exposure(&ledgers[i].episode, &self->accounts[i]));
+    for (uint32_t index = 0; index < self->rules.count; index++) {
+        const limit *rule = &self->rules.at[index];
+        double exposure = meter_exposure(&ledgers[index].episode, rule);
+        tally_add_episode(&ledgers[index].ended, ledgers[index].episode.score, exposure);
+        size_t first = self->first_share[index];
+        for (size_t i = first; first && i < first + rule->member_count; i++)
+            tally_add_episode(&ledgers[i].ended, ledgers[i].episode.cost, exposure);
+    }
 }
 
 float constraints_spent(const e2c_constraints *self, uint32_t instance, uint32_t index) {
-    const e2c_limit *stated = &self->accounts[index].stated;
+    const e2c_limit *stated = &self->rules.at[index].stated;
     const meter *episode = &ledgers_of(self, instance)[index].episode;
     if (stated->kind != E2C_LIMIT_CHANCE)
         return 0;
@@ -191,8 +175,8 @@ static e2c_status gather_totals(e2c_constraints *self) {
 }
 
 static void steer(controller *self, double pace, const settings *options) {
-    multiplier_update(&self->weight, constraint_error(&self->cost, self->aim, options), pace,
-                      options);
+    multiplier_update(&self->weight, constraint_error(&self->cost, self->aim, self->range, options),
+                      pace, options);
 }
 
 static void update_limit(e2c_constraints *self, uint32_t index, double progress,
@@ -202,6 +186,7 @@ static void update_limit(e2c_constraints *self, uint32_t index, double progress,
     bool unknown = isnan(whole->cost.mean);
     if (!estimate_update(&whole->cost, &self->totals[index]))
         return;
+    whole->range = fmax(whole->range, cost_range(&whole->cost, &rule->stated));
     take_aim(self, index, test_episodes);
     if (self->options.method == METHOD_MAPPO)
         return;
@@ -216,6 +201,7 @@ static void update_limit(e2c_constraints *self, uint32_t index, double progress,
         controller *share = &self->controllers[i];
         estimate_update(&share->cost, &self->totals[i]);
         share->aim = whole->aim / rule->member_count;
+        share->range = whole->range / rule->member_count;
         steer(share, pace, &self->options);
     }
 }

@@ -13,13 +13,14 @@ typedef struct ledger {
 
 typedef struct controller {
     estimate cost;
-    double aim;
+    double aim, range;           /* The widest cost_range so far. */
     double first_cost, progress; /* The first mean measured, and when the last was. */
     multiplier weight;
 } controller;
 
 /* An account is a limit that is measured and may have a multiplier. The team's limits are the first
- * accounts. Under an individual method, each member's share of each limit follows them. */
+ * accounts. Under an individual method, each member's share of each limit follows them: its `cost`
+ * is the member's part of the limit's score. */
 struct e2c_constraints {
     arena memory;
     settings options;
@@ -28,7 +29,6 @@ struct e2c_constraints {
     uint32_t instances;
     uint32_t test_episodes; /* By the config; a trainer brings its own count. */
     size_t account_count;
-    limit *accounts;         /* Their values are read from `rules`, where they may change. */
     size_t *first_share;     /* [limits] The account of the first member; 0 if it is not shared. */
     controller *controllers; /* [accounts] */
     tally *totals;           /* [accounts] */

@@ -9,6 +9,13 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    USUAL_TEST_EPISODES = 1000,
+    MOST_NEEDED_EPISODES = 100000,
+    CHANCE_EVENTS = 50,
+    STEP_EVENTS = 6
+};
+
 /* Names for a message, cut short if they are many. */
 typedef struct name_list {
     char text[ERROR_SIZE / 2];
@@ -164,8 +171,10 @@ static e2c_status find_members(limit *self, arena *memory, const team *agents,
 }
 
 static e2c_status check_value(const char *name, uint32_t kind, double value) {
-    if (!isfinite(value))
-        return FAIL(E2C_ERROR_ARGUMENT, "limit.%s: the value is not finite", name);
+    const option *row = option_of_limit(LIMIT_VALUE);
+    if (!(value >= row->minimum && value <= row->maximum))
+        return FAIL(E2C_ERROR_ARGUMENT, "limit.%s: %s is not a number from %s to %s", name,
+                    NUMBER_TEXT(value), NUMBER_TEXT(row->minimum), NUMBER_TEXT(row->maximum));
     if (kind != E2C_LIMIT_EXPECTED && (value < 0 || value > 1))
         return FAIL(
             E2C_ERROR_ARGUMENT,
@@ -202,7 +211,9 @@ static e2c_status resolve(limit *self, arena *memory, const team *agents, const 
 static void append_each(limits *self, arena *memory, const limit *whole) {
     for (uint32_t member = 0; member < whole->member_count; member++) {
         limit *own = &self->at[self->count++];
-        *own = limit_of_member(whole, member);
+        *own = *whole;
+        own->members += member;
+        own->member_count = 1;
         own->stated.name = arena_format(memory, "%s[%u]", whole->key, own->members[0]);
     }
 }
@@ -263,13 +274,21 @@ e2c_status limits_set(limits *self, const char *name, double value) {
     return E2C_OK;
 }
 
-const char *limit_kind_name(uint32_t kind) {
-    return kind == E2C_LIMIT_CHANCE ? "chance" : kind == E2C_LIMIT_STEP ? "step" : "expected";
+/* At a chance limit, a test should see enough violations to tell it from half of it. At a step
+ * limit, the exact bound for a test with no violation must lie under it. */
+uint32_t limits_test_episodes(const limits *self, int64_t episodes) {
+    if (episodes != AUTO)
+        return (uint32_t)episodes;
+    double needed = USUAL_TEST_EPISODES;
+    for (uint32_t i = 0; i < self->count; i++) {
+        const e2c_limit *stated = &self->at[i].stated;
+        double events = stated->kind == E2C_LIMIT_CHANCE ? CHANCE_EVENTS : STEP_EVENTS;
+        if (stated->kind != E2C_LIMIT_EXPECTED && stated->value > 0)
+            needed = fmax(needed, round(events / stated->value));
+    }
+    return (uint32_t)fmin(needed, MOST_NEEDED_EPISODES);
 }
 
-limit limit_of_member(const limit *self, uint32_t member) {
-    limit own = *self;
-    own.members += member;
-    own.member_count = 1;
-    return own;
+const char *limit_kind_name(uint32_t kind) {
+    return kind == E2C_LIMIT_CHANCE ? "chance" : kind == E2C_LIMIT_STEP ? "step" : "expected";
 }

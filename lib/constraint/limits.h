@@ -8,9 +8,6 @@
 #include <e2c/constraint.h>
 #include <math.h>
 
-/* The size of a test when nothing says otherwise. */
-enum { USUAL_TEST_EPISODES = 1000 };
-
 typedef struct limit {
     e2c_limit stated;
     const char *key; /* The NAME of its keys, which is `stated.name` without any [agent]. */
@@ -34,11 +31,11 @@ e2c_status limits_set(limits *self, const char *name, double value);
 /* Whether that would change a value. */
 bool limits_differ(const limits *self, const char *name, double value);
 
+/* The size of a test: the key `episodes`, or for `auto` enough to confirm each limit. */
+uint32_t limits_test_episodes(const limits *self, int64_t episodes);
+
 /* The word for an e2c_limit_kind in keys and files. */
 const char *limit_kind_name(uint32_t kind);
-
-/* The same limit on `members[member]` alone. */
-limit limit_of_member(const limit *self, uint32_t member);
 
 /* One episode's account with one limit. All zero at its start. */
 typedef struct meter {
@@ -66,11 +63,16 @@ static inline bool limit_passed(const limit *self, double cost) {
     return (float)cost > (float)self->stated.threshold;
 }
 
-/* Adds one step, and returns what it added to the score before any discount. */
-static inline double meter_add(meter *account, const limit *rule, double step_cost) {
+/* Adds one step to the cost alone. */
+static inline void meter_accrue(meter *account, const limit *rule, double step_cost) {
     bool discounted = rule->discount != 1 && step_cost != 0;
     account->cost += discounted ? step_cost * pow(rule->discount, account->steps) : step_cost;
     account->steps++;
+}
+
+/* Adds one step, and returns what it added to the score before any discount. */
+static inline double meter_add(meter *account, const limit *rule, double step_cost) {
+    meter_accrue(account, rule, step_cost);
     if (rule->stated.kind == E2C_LIMIT_EXPECTED) {
         account->score = account->cost;
         return step_cost;

@@ -12,25 +12,28 @@ static const double LEAST_MARGIN = 0.02;
 /* The length of run for which the gains are stated. */
 static const double USUAL_UPDATES = 400;
 
+/* The proportional term adds to a λ under this, and multiplies one above it. */
+static const double KNEE = 0.15;
+
 static double clamp(double value, double low, double high) {
     return fmin(fmax(value, low), high);
 }
 
-static double automatic_margin(const e2c_limit *stated, double deviation, uint32_t limit_count,
-                               uint32_t test_episodes) {
-    if (stated->kind == E2C_LIMIT_CHANCE)
-        deviation = sqrt(stated->value * (1 - stated->value));
-    double errors =
-        MARGIN_ERRORS + normal_quantile(bonferroni_risk(limit_count)) - normal_quantile(TEST_RISK);
-    return clamp(errors * deviation / sqrt(test_episodes), LEAST_MARGIN * fabs(stated->value),
-                 fabs(stated->value) / 2);
+double cost_range(const estimate *cost, const e2c_limit *stated) {
+    return 2 * (fabs(cost->mean - stated->value) + 2 * estimate_deviation(cost));
 }
 
-double aim_under_limit(const e2c_limit *stated, double deviation, uint32_t limit_count,
-                       uint32_t test_episodes, const settings *options) {
+double aim_under_limit(const e2c_limit *stated, const estimate *cost, double range,
+                       uint32_t limit_count, uint32_t test_episodes, const settings *options) {
+    double value = stated->value, size = fabs(value);
     if (options->margin != AUTO)
-        return stated->value - options->margin * fabs(stated->value);
-    return stated->value - automatic_margin(stated, deviation, limit_count, test_episodes);
+        return value - options->margin * size;
+    double deviation =
+        stated->kind == E2C_LIMIT_CHANCE ? sqrt(value * (1 - value)) : estimate_deviation(cost);
+    double errors =
+        MARGIN_ERRORS + normal_quantile(bonferroni_risk(limit_count)) - normal_quantile(TEST_RISK);
+    return value - clamp(errors * deviation / sqrt(test_episodes), LEAST_MARGIN * fmin(size, range),
+                         size / 2);
 }
 
 /* A team that is held to a tight limit before it has any skill learns to avoid the task. */
@@ -42,11 +45,11 @@ double eased_excess(double first_excess, double progress, const settings *option
 
 /* The scale is the aim, or less for a cost that varies little, and grows with a lasting distance
  * from the aim. Clipping the error instead would discount rare, large costs. */
-double constraint_error(const estimate *cost, double aim, const settings *options) {
+double constraint_error(const estimate *cost, double aim, double range, const settings *options) {
     double excess = cost->mean - aim;
     if (!options->multiplier_scaled)
         return excess;
-    double scale = clamp(2 * estimate_deviation(cost), fabs(aim) / 10, fabs(aim));
+    double scale = clamp(2 * estimate_deviation(cost), fmin(fabs(aim), range) / 10, fabs(aim));
     scale = fmax(scale, fabs(estimate_recent_mean(cost) - aim));
     return scale > 0 ? excess / scale : 0;
 }
@@ -66,14 +69,18 @@ static void lagrangian_gradient_step(multiplier *self, double error, const setti
 
 /* After Stooke, Achiam and Abbeel (2020). The gradient step is the integral term. Its ceiling is
  * the anti-windup: λ falls as soon as the cost does, however long the limit was out of reach.
- * A large λ moves in proportion to its size, because the Lagrangian is divided by about λ. */
+ * With a scaled error, both terms move a large λ in proportion to its size, because the Lagrangian
+ * is divided by about λ. */
 static void pid_step(multiplier *self, double error, double pace, const settings *options) {
-    lagrangian_gradient_step(self, pace * error * hypot(1, self->integral), options);
+    bool scaled = options->multiplier_scaled;
+    lagrangian_gradient_step(self, pace * error * (scaled ? hypot(1, self->integral) : 1), options);
     double change = options->multiplier_smoothing * (error - self->smoothed_error);
     self->smoothed_error += change;
-    self->value = clamp(self->integral + options->multiplier_proportional * self->smoothed_error +
-                            options->multiplier_derivative * fmax(change, 0),
-                        0, options->multiplier_max);
+    double push = options->multiplier_proportional * self->smoothed_error +
+                  options->multiplier_derivative * fmax(change, 0);
+    double value =
+        scaled ? KNEE * sinh(asinh(self->integral / KNEE) + push / KNEE) : self->integral + push;
+    self->value = clamp(value, 0, options->multiplier_max);
 }
 
 void multiplier_update(multiplier *self, double error, double pace, const settings *options) {

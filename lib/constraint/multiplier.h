@@ -10,16 +10,20 @@ typedef struct multiplier {
     double integral, smoothed_error;
 } multiplier;
 
+/* How widely a cost ranges around its limit. It stands in for the limit's size where it is less, as
+ * when most of the cost is fixed. */
+double cost_range(const estimate *cost, const e2c_limit *stated);
+
 /* The limit less its margin, for a test of `limit_count` limits on `test_episodes`.
- * `deviation` is that of the cost between episodes. */
-double aim_under_limit(const e2c_limit *stated, double deviation, uint32_t limit_count,
-                       uint32_t test_episodes, const settings *options);
+ * `range` is the widest cost_range so far. */
+double aim_under_limit(const e2c_limit *stated, const estimate *cost, double range,
+                       uint32_t limit_count, uint32_t test_episodes, const settings *options);
 
 /* How much of its first excess over the aim a cost may still have, `progress` into a run. */
 double eased_excess(double first_excess, double progress, const settings *options);
 
 /* How far the latest cost is over its aim: about -1 to 1 with `multiplier.scaled`. */
-double constraint_error(const estimate *cost, double aim, const settings *options);
+double constraint_error(const estimate *cost, double aim, double range, const settings *options);
 
 /* How many usual updates one is worth that comes `progress` of a run after the last. */
 double update_pace(double progress, const settings *options);

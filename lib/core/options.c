@@ -61,13 +61,13 @@ static const option rows[] = {
 };
 
 static const option limit_rows[LIMIT_KEY_COUNT] = {
-    {SHOWN("limit", "Limits", "none", "none or a number from 0 to 1e30",
+    {SHOWN("limit", "Limits", "none", "none or a number from -1e30 to 1e30",
            "The limit on the task's first cost: short for `limit.NAME` with that cost's name."),
-     OPTION_NUMBER, .word = "none", .maximum = 1e30},
-    {SHOWN("limit.NAME", "Limits", "none", "none or a number from 0 to 1e30",
+     OPTION_NUMBER, .word = "none", .minimum = -1e30, .maximum = 1e30},
+    {SHOWN("limit.NAME", "Limits", "none", "none or a number from -1e30 to 1e30",
            "The most that the limit called NAME allows: a cost, a probability or a share of "
            "steps, by its kind."),
-     OPTION_NUMBER, .word = "none", .maximum = 1e30},
+     OPTION_NUMBER, .word = "none", .minimum = -1e30, .maximum = 1e30},
     {SHOWN("limit.NAME.cost", "Limits", "auto", "auto or the name of a cost",
            "The cost that it is on. `auto` is the cost called NAME."),
      OPTION_VERBATIM, .word = "auto"},

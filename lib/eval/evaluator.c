@@ -21,10 +21,10 @@ struct e2c_evaluator {
 static e2c_status assemble(e2c_evaluator *self, const e2c_policy *policy, e2c_env *env,
                            const e2c_config *config) {
     settings keys = config_settings(config);
-    self->episodes = keys.episodes == AUTO ? USUAL_TEST_EPISODES : (uint32_t)keys.episodes;
     self->seed = random_branch((uint64_t)keys.seed, SEED_TEST);
     self->mode = keys.actions == E2C_ACTIONS_TESTED ? policy->mode : (e2c_action_mode)keys.actions;
     TRY(limits_init(&self->rules, &self->memory, &env->team, config));
+    self->episodes = limits_test_episodes(&self->rules, keys.episodes);
     TRY(driver_init(&self->stage, &self->memory, env, crew_sharing(policy), keys.threads));
     TRY(crew_init(&self->agents, &self->memory, policy, &self->stage));
     return trial_init(&self->test, &self->memory, &self->stage, &self->agents, &self->rules,

@@ -5,6 +5,7 @@
 #include "train/equations.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define HISTORY_RATE 0.1
 
@@ -13,7 +14,15 @@
 
 /* A lane's sums: these for each head, then each agent's active steps. Advantages count where the
  * agent was active. Targets count everywhere, because a team's outcome goes on without it. */
-enum { SUM_ADVANTAGE, SUM_ADVANTAGE_SQUARE, SUM_TARGET, SUM_TARGET_SQUARE, SUM_LARGEST, SUM_KINDS };
+enum {
+    SUM_ADVANTAGE,
+    SUM_ADVANTAGE_SIZE,
+    SUM_ADVANTAGE_SQUARE,
+    SUM_TARGET,
+    SUM_TARGET_SQUARE,
+    SUM_LARGEST,
+    SUM_KINDS
+};
 
 static size_t sums_size(const advantages *self) {
     const critics *judges = self->experience->judges;
@@ -47,7 +56,7 @@ static void estimate_head(advantages *self, const lane *part, uint32_t head, dou
     float gamma = head_discount(seen, head).gamma, lambda = head_discount(seen, head).lambda;
     const float *next_values = seen->last_values + part->first * agents * heads + head;
     const float *next_advantages = NULL;
-    double advantage_sum = 0, advantage_square = 0, target_sum = 0, target_square = 0, largest = 0;
+    double total[SUM_KINDS] = {0};
 
     for (uint32_t step = run->rollout; step-- > 0;) {
         size_t slot = rollout_slot(seen, part, step), first = slot * agents * heads + head;
@@ -61,18 +70,18 @@ static void estimate_head(advantages *self, const lane *part, uint32_t head, dou
                                                 next_advantages ? next_advantages[at] : 0, onward,
                                                 lambda);
                 double counted = *active++ ? raw[at] : 0, target = raw[at] + values[at];
-                advantage_sum += counted;
-                advantage_square += counted * counted;
-                target_sum += target;
-                target_square += target * target;
-                largest = fabs(counted) > largest ? fabs(counted) : largest;
+                total[SUM_ADVANTAGE] += counted;
+                total[SUM_ADVANTAGE_SIZE] += fabs(counted);
+                total[SUM_ADVANTAGE_SQUARE] += counted * counted;
+                total[SUM_TARGET] += target;
+                total[SUM_TARGET_SQUARE] += target * target;
+                total[SUM_LARGEST] = MAX(total[SUM_LARGEST], fabs(counted));
             }
         }
         next_values = values;
         next_advantages = raw;
     }
-    memcpy(sums, (double[]){advantage_sum, advantage_square, target_sum, target_square, largest},
-           SUM_KINDS * sizeof *sums);
+    memcpy(sums, total, sizeof total);
 }
 
 static e2c_status estimate_lane(void *context, uint32_t index, uint32_t worker) {
@@ -142,6 +151,9 @@ static e2c_status rescale_head(advantages *self, uint32_t head, double active, d
     follow(&history->target_mean, mean);
     follow(&history->target_square, square);
     follow(&history->advantage_variance, variance);
+    follow(&history->advantage_size, sums[SUM_ADVANTAGE_SIZE] / active);
+    summary->rarity = rarity(history->advantage_variance / history->weight,
+                             history->advantage_size / history->weight);
     mean = history->target_mean / history->weight;
     square = history->target_square / history->weight;
     /* Float rounding is all the spread that equal targets have. */
@@ -162,8 +174,9 @@ static void weigh_heads(advantages *self, uint32_t agent) {
     if (plan_has_entropy_head(run))
         weights[HEAD_ENTROPY] = self->entropy_weight;
     for (uint32_t head = run->first_limit_head; head < run->head_count; head++)
-        weights[head] = -(float)e2c_constraints_multiplier(seen->constraints,
-                                                           head - run->first_limit_head, agent);
+        weights[head] = -(float)(self->summaries[head].rarity *
+                                 e2c_constraints_multiplier(seen->constraints,
+                                                            head - run->first_limit_head, agent));
     lagrangian_weights(weights, run->head_count);
     for (uint32_t head = 0; head < run->head_count; head++) {
         double deviation = self->summaries[head].advantage_deviation;
@@ -212,6 +225,7 @@ e2c_status advantages_compute(advantages *self, const e2c_hooks *hooks) {
         active += self->active_steps[a];
     for (uint32_t head = 0; head < run->head_count; head++) {
         self->summaries[head].advantage_deviation = 0;
+        self->summaries[head].rarity = 1;
         TRY(rescale_head(self, head, fmax(active, 1), (double)run->batch * agents));
     }
     double quiet = self->experience->total.counts[COUNT_QUIET_STEPS] / (double)run->batch;

@@ -14,13 +14,13 @@ typedef struct goal {
 /* Moving averages over iterations, for one head. */
 typedef struct head_history {
     double weight; /* The sum of the averages' weights, which corrects their start from 0. */
-    double target_mean, target_square, advantage_variance;
+    double target_mean, target_square, advantage_variance, advantage_size;
     double widest_target, widest_advantage; /* The largest deviations so far. */
 } head_history;
 
 /* One rollout's figures for one head, in the user's units. */
 typedef struct head_summary {
-    double advantage_mean, advantage_deviation, largest_advantage;
+    double advantage_mean, advantage_deviation, largest_advantage, rarity;
     double value_mean, explained_variance;
 } head_summary;
 

@@ -29,6 +29,14 @@ static inline void lagrangian_weights(float *weights, unsigned count) {
         weights[i] /= sqrtf(squares);
 }
 
+/* What a cost's λ is multiplied by. The deviation of a rare cost's advantage is mostly the luck of
+ * when it strikes, and dividing by it would hide the cost. The mean size does not have that fault.
+ * This is their ratio, which is 1 for a normal distribution. */
+static inline double rarity(double variance, double mean_size) {
+    double normal_size = sqrt(M_2_PI * fmax(variance, 0));
+    return mean_size > 0 ? fmin(fmax(normal_size / mean_size, 1), 30) : 1;
+}
+
 /* The entropy reward's share of its weight. Where a task's reward changes in every step it already
  * tells an agent where to go, and the entropy reward only distracts. */
 static inline double need_to_explore(double share_of_steps_without_news) {

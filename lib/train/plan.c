@@ -11,7 +11,7 @@ enum {
     LARGEST_BATCH = 8192,
     SHORTEST_ROLLOUT = 8,
     LONGEST_CHUNK = 128,
-    MOST_TEST_EPISODES = 20000,
+    MOST_SPARE_EPISODES = 20000,
     FEWEST_VALIDATION_EPISODES = 32
 };
 
@@ -75,6 +75,7 @@ e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env,
     self->constrained = keys->method != METHOD_MAPPO && rules->count > 0;
     self->first_limit_head = 1 + (self->explores && keys->entropy_mix == MIX_ADVANTAGE);
     self->head_count = self->first_limit_head + (self->constrained ? rules->count : 0);
+    self->fewest_test_episodes = limits_test_episodes(rules, keys->episodes);
     self->most_test_episodes = plan_test_episodes(self, 1);
     return E2C_OK;
 }
@@ -116,7 +117,7 @@ uint32_t plan_test_episodes(const plan *self, double episode_length) {
     if (self->keys.episodes != AUTO)
         return (uint32_t)self->keys.episodes;
     double episodes = affordable(self, TEST_SHARE, episode_length);
-    return (uint32_t)fmin(fmax(episodes, USUAL_TEST_EPISODES), MOST_TEST_EPISODES);
+    return (uint32_t)fmax(fmin(episodes, MOST_SPARE_EPISODES), self->fewest_test_episodes);
 }
 
 uint32_t plan_validation_episodes(const plan *self, double episode_length) {

@@ -48,16 +48,41 @@ START_TEST(gradient_rule_follows_cost_less_limit) {
 }
 END_TEST
 
-/* Errors 1, 0.5, -0.5, -1, 0.5. Each moves the integral I by 0.1 × error × sqrt(1 + I²), to
- * 0.1, 0.15025, 0.099688, 0, 0.05. Smoothed 0.5, 0.5, 0, -0.5, 0. Rise 0.5, 0, 0, 0, 0.5. */
+/* Errors 1, 0.5, -0.5, -1, 0.5. Each moves the integral by 0.1 × error, to 0.1, 0.15, 0.1, 0, 0.05.
+ * Smoothed 0.5, 0.5, 0, -0.5, 0. Rise 0.5, 0, 0, 0, 0.5. */
 START_TEST(pid_rule_matches_a_worked_sequence) {
     e2c_constraints *self =
         create(GAINS "multiplier.derivative=2 multiplier.scaled=false limit=10");
     const float costs[] = {11, 10.5f, 9.5f, 9, 10.5f};
-    const double expected[] = {1.35, 0.4002494, 0.09968816, 0, 1.05};
+    const double expected[] = {1.35, 0.4, 0.1, 0, 1.05};
     for (int i = 0; i < 5; i++)
         assert_near(multiplier_after(self, costs[i]), expected[i]);
     e2c_constraints_destroy(self);
+}
+END_TEST
+
+/* A scaled error of 1 takes the integral from I to I + 0.1 sqrt(1 + I²). The proportional term of
+ * 0.015 then adds itself to a small λ, and multiplies a large one by e^(0.015 / 0.15). */
+START_TEST(a_large_multiplier_moves_in_proportion) {
+    e2c_constraints *self = create_with(config_of(
+        GAINS "margin=0 limit=1 multiplier.proportional=0.03 multiplier.initial=%d", _i ? 10 : 0));
+    double expected = _i ? (10 + 0.1 * sqrt(101)) * exp(0.1) : 0.1 + 0.015 * hypot(1, 0.1 / 0.15);
+    ck_assert_double_eq_tol(multiplier_after(self, 2), expected, 1e-3);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+START_TEST(a_fixed_part_of_the_cost_changes_no_multiplier) {
+    e2c_constraints *small = create_with(config_of(GAINS "limit=100"));
+    e2c_constraints *large = create_with(config_of(GAINS "limit=10000"));
+    uint64_t stream = 3;
+    for (int i = 0; i < 50; i++) {
+        float excess = (float)e2c_random_below(&stream, 6) - 1;
+        assert_near(multiplier_after(small, 100 + excess), multiplier_after(large, 10000 + excess));
+    }
+    ck_assert_double_gt(e2c_constraints_multiplier(large, 0, 0), 0.5);
+    e2c_constraints_destroy(small);
+    e2c_constraints_destroy(large);
 }
 END_TEST
 
@@ -121,12 +146,15 @@ static const struct {
     {"limit=1 cost.teammates=0 limit.bump.agents=heavy+slow+0+3", {1, 0, 0, 4}},
     {"limit=1 cost.teammates=0 limit.bump.agents=1-3", {0, 3, 0, 4}},
     {"limit=1 cost.teammates=0 limit.bump.combine=any", {0.125, 0.375, 0, 0.5}},
-    {"limit=1 cost.teammates=0 limit.bump.kind=step", {0.125, 0.375, 0, 0.5}},
+    {"limit=0 cost.teammates=0 limit.bump.kind=step", {0.125, 0.375, 0, 0.5}},
+    {"limit=0.5 cost.teammates=0 limit.bump.kind=step", {0, 0.25, -0.125, 0.375}},
+    {"limit=0.25 limit.bump.kind=step limit.bump.threshold=8", {-0.25, -0.25, -0.25, -0.25}},
     {"limit=1 limit.bump.kind=chance limit.bump.threshold=8", {0, 0, 0, 0}},
     {"limit.fuel=1 cost.teammates=0", {7, 7, 7, 7}},
     {"limit.fuel=1 method=e2c", {7, 7, 7, 7}},
     {"limit=1 method=c-mappo limit.bump.agents=1-3", {0, 3, 0, 4}},
-    {"limit=1 method=e2c limit.bump.kind=chance limit.bump.threshold=8", {0, 1, 0, 1}},
+    {"limit=1 method=e2c limit.bump.kind=chance limit.bump.threshold=8", {0, 0, 0, 0}},
+    {"limit=1 method=e2c limit.bump.kind=chance limit.bump.threshold=7", {0.125, 0.375, 0, 0.5}},
 };
 
 START_TEST(signals_divide_a_step_among_agents) {
@@ -185,6 +213,21 @@ START_TEST(individual_multipliers_each_get_a_share) {
 }
 END_TEST
 
+/* One step in two is over the threshold, and each agent is allowed 0.1 of the steps. */
+START_TEST(individual_multipliers_divide_the_teams_violations) {
+    e2c_constraints *self =
+        create(GRADIENT "multiplier.initial=1 multiplier.scaled=false method=e2c "
+                        "limit=0.4 limit.bump.kind=step limit.bump.threshold=7");
+    run_episode(self, 0, 1, COSTS(6, 2));
+    run_episode(self, 1, 1, COSTS(0, 0, 7));
+    assert_ok(e2c_constraints_update(self));
+    const double shares[] = {0.375, 0.125, 0, 0};
+    for (uint32_t agent = 0; agent < CREW_AGENTS; agent++)
+        assert_near(e2c_constraints_multiplier(self, 0, agent), 1 + 0.1 * (shares[agent] - 0.1));
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
 START_TEST(mappo_measures_without_a_multiplier) {
     e2c_constraints *self = create(GAINS "multiplier.initial=1 method=mappo limit=1");
     ck_assert_double_eq(multiplier_after(self, 9), 0);
@@ -206,7 +249,9 @@ static double aim_with(const char *keys, uint32_t test_episodes) {
 
 START_TEST(automatic_margin_leaves_room_for_the_test) {
     assert_near(aim_with("limit=10", 100), 9.45);
-    assert_near(aim_with("limit=10", 10000), 9.8);
+    assert_near(aim_with("limit=10", 10000), 10 - 0.02 * 4); /* The costs range over 4. */
+    assert_near(aim_with("limit=5", 10000), 5 - 0.02 * 5);
+    assert_near(aim_with("limit=-5", 10000), -5 - 0.02 * 5);
     assert_near(aim_with("limit=10 limit.fuel=10", 100), 9.45 - (1.959964 - 1.644854) / 10);
     assert_near(aim_with("limit=0.5", 100), 0.25);
     assert_near(aim_with("limit=0", 100), 0);
@@ -275,7 +320,8 @@ END_TEST
 
 START_TEST(each_makes_a_limit_per_agent_that_can_change) {
     e2c_constraints *self =
-        create(GRADIENT "limit.own=2 limit.own.cost=bump limit.own.each=true limit.own.agents=0+3");
+        create(GRADIENT "multiplier.scaled=false limit.own=2 limit.own.cost=bump "
+                        "limit.own.each=true limit.own.agents=0+3");
     ck_assert_uint_eq(e2c_constraints_count(self), 2);
     ck_assert_str_eq(e2c_constraints_limit(self, 1)->name, "own[3]");
     ck_assert_ptr_null(e2c_constraints_limit(self, 2));
@@ -283,7 +329,8 @@ START_TEST(each_makes_a_limit_per_agent_that_can_change) {
     assert_ok(e2c_constraints_set_limit(self, "own[3]", 8));
     assert_fails(e2c_constraints_set_limit(self, "onw", 1), E2C_ERROR_ARGUMENT, "onw", "own[0]");
     assert_fails(e2c_constraints_set_limit(self, "own", NAN), E2C_ERROR_ARGUMENT, "limit.own");
-    run_episode(self, 0, 1, COSTS(4.2f, 0, 0, 8.2f));
+    assert_fails(e2c_constraints_set_limit(self, "own", 1e31), E2C_ERROR_ARGUMENT, "limit.own");
+    run_episode(self, 0, 1, COSTS(4.5f, 0, 0, 8.25f));
     assert_ok(e2c_constraints_update(self));
     assert_near(e2c_constraints_multiplier(self, 0, 0), 0.05);
     assert_near(e2c_constraints_multiplier(self, 1, 0), 0.025);
@@ -388,6 +435,8 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, gradient_rule_follows_cost_less_limit, 0, 2);
     tcase_add_test(tests, pid_rule_matches_a_worked_sequence);
+    tcase_add_loop_test(tests, a_large_multiplier_moves_in_proportion, 0, 2);
+    tcase_add_test(tests, a_fixed_part_of_the_cost_changes_no_multiplier);
     tcase_add_test(tests, unreachable_limit_does_not_wind_up);
     tcase_add_test(tests, multiplier_holds_until_an_episode_ends);
     tcase_add_loop_test(tests, cost_is_summed_or_discounted, 0, 2);
@@ -396,6 +445,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, chance_limit_signals_once_at_the_threshold);
     tcase_add_test(tests, step_limit_is_a_share_of_all_steps);
     tcase_add_test(tests, individual_multipliers_each_get_a_share);
+    tcase_add_test(tests, individual_multipliers_divide_the_teams_violations);
     tcase_add_test(tests, mappo_measures_without_a_multiplier);
     tcase_add_test(tests, automatic_margin_leaves_room_for_the_test);
     tcase_add_test(tests, the_aim_eases_down_to_the_limit);

@@ -144,6 +144,86 @@ START_TEST(a_step_limit_reaches_its_optimum) {
 }
 END_TEST
 
+/* The first choice is a route. The short one pays 1, with 2 rough steps in 5. The long one pays
+ * 0.5, with 3 in 30: more of them, but a smaller share. */
+static e2c_status follow_route(const e2c_frame *frame, toy_state *state, const toy *self) {
+    (void)self;
+    if (resetting(frame))
+        return E2C_OK;
+    if (frame->step == 0) {
+        state->memo[0] = (float)frame->choices[0];
+        *frame->rewards = frame->choices[0] ? 0.5f : 1;
+    }
+    bool is_long = state->memo[0] > 0;
+    *frame->costs = (float)(frame->step < (is_long ? 3 : 2));
+    frame->observations[0] = (float)(frame->step + 1) * (is_long ? 1.0f : -1.0f);
+    *frame->terminated = frame->step + 1 == (is_long ? 30 : 5);
+    return E2C_OK;
+}
+
+/* Best: the short route in three episodes of four, for 0.875. */
+START_TEST(a_step_limit_is_on_the_share_and_not_the_count) {
+    toy task = bandit(1);
+    task.play = follow_route;
+    run self = run_whole(&task, config_of(BUDGET "limit=0.2 limit.risk.kind=step"));
+    ck_assert(met(self));
+    ck_assert_double_gt(tested(self, "return"), 0.9 * 0.875);
+    run_close(self);
+}
+END_TEST
+
+/* The risky choice costs only now and then: with the probability in `cost`. */
+static e2c_status risk_accident(const e2c_frame *frame, toy_state *state, const toy *self) {
+    for (int agent = 0; agent < 2 && !resetting(frame); agent++) {
+        bool unlucky = e2c_random_uniform(&state->random, 0, 1) < self->cost;
+        *frame->rewards += (float)frame->choices[agent];
+        frame->costs[agent] = (float)(frame->choices[agent] && unlucky);
+    }
+    return E2C_OK;
+}
+
+/* The limit allows half of the risky choices, and the test's margin may take half of those. */
+START_TEST(a_limit_on_rare_accidents_is_met_and_used) {
+    toy task = bandit(2);
+    task.play = risk_accident;
+    task.max_steps = _i % 2 ? 10 : 1;
+    task.cost = _i % 2 ? 0.005f : 0.05f;
+    run self = run_whole(&task, config_of(BUDGET "limit=0.05 seed=%d", 1 + _i / 2));
+    ck_assert(met(self));
+    ck_assert_double_gt(tested(self, "return"), 0.4 * task.max_steps);
+    run_close(self);
+}
+END_TEST
+
+static e2c_status risk_on_top(const e2c_frame *frame, toy_state *state, const toy *self) {
+    bandit(1).play(frame, state, self);
+    if (!resetting(frame))
+        *frame->costs += *(const float *)self->extra;
+    return E2C_OK;
+}
+
+START_TEST(a_fixed_cost_of_either_sign_takes_nothing_from_the_return) {
+    float fixed = _i ? 1000 : -3;
+    toy task = bandit(1);
+    task.play = risk_on_top;
+    task.extra = &fixed;
+    run self = run_whole(&task, config_of(BUDGET "limit=%.1f", fixed + 0.7));
+    ck_assert(met(self));
+    ck_assert_double_gt(tested(self, "return"), 0.6);
+    run_close(self);
+}
+END_TEST
+
+START_TEST(the_test_is_long_enough_to_confirm_a_small_share) {
+    toy task = bandit(1);
+    run self = run_whole(&task, config_of("steps=2000 limit=0.001 limit.risk.threshold=5 "
+                                          "limit.risk.kind=%s",
+                                          _i ? "step" : "chance"));
+    ck_assert(met(self));
+    run_close(self);
+}
+END_TEST
+
 START_TEST(a_limit_of_zero_is_reached) {
     toy task = bandit(1);
     run self = run_whole(&task, config_of(BUDGET "limit=0"));
@@ -161,5 +241,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_sampled_policy_passes_where_its_greedy_form_fails);
     tcase_add_test(tests, a_chance_limit_reaches_its_optimum);
     tcase_add_test(tests, a_step_limit_reaches_its_optimum);
+    tcase_add_test(tests, a_step_limit_is_on_the_share_and_not_the_count);
+    tcase_add_loop_test(tests, a_limit_on_rare_accidents_is_met_and_used, 0, 6);
+    tcase_add_loop_test(tests, a_fixed_cost_of_either_sign_takes_nothing_from_the_return, 0, 2);
+    tcase_add_loop_test(tests, the_test_is_long_enough_to_confirm_a_small_share, 0, 2);
     tcase_add_test(tests, a_limit_of_zero_is_reached);
 }

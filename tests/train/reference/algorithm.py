@@ -164,8 +164,12 @@ class Run:
 
     def lagrangian_terms(self, advantages: Tensor, active: Tensor, beta: float) -> Tensor:
         variance, mean = torch.var_mean(advantages[active > 0], 0, correction=0)
-        weights = torch.tensor([1, *[beta] * self.own_head, -self.keys["multiplier.initial"]])
-        standardised = (advantages - mean) / self.faded("variance", variance).sqrt()
+        deviation = self.faded("variance", variance).sqrt()
+        size = self.faded("size", advantages[active > 0].abs().mean(0))
+        rarity = (math.sqrt(2 / math.pi) * deviation / size)[-1].clamp(1, 30).item()
+        price = self.keys["multiplier.initial"] * rarity
+        weights = torch.tensor([1, *[beta] * self.own_head, -price])
+        standardised = (advantages - mean) / deviation
         return standardised * weights / weights.square().sum().sqrt()
 
     def train_actor(self, index: int, batch: Batch, terms: Tensor, left: float) -> Batch:

@@ -63,7 +63,7 @@ def random_frame(chance: Iterator[float]) -> Frame:
         "keys": [below(3) for _ in range(AGENTS)],
         "active": [1, int(below(3) > 0), int(below(8) > 0)],
         "rewards": [paid * (below(9) - 2) for _ in range(AGENTS)],
-        "costs": [max(below(6) - 3, 0) for _ in range(AGENTS)],
+        "costs": [max(below(60) - 57, 0) for _ in range(AGENTS)],
         "saliency": [below(4) for _ in range(AGENTS)],
         "terminated": [int(ending == 0)],
         "truncated": [int(ending == 1)],

@@ -43,7 +43,7 @@ E2C_API e2c_status e2c_constraints_set_limit(e2c_constraints *constraints, const
 E2C_API e2c_status e2c_constraints_begin(e2c_constraints *constraints, uint32_t instance);
 
 /* Adds one step's costs, laid out as in e2c_frame. `signals`, [limits][agents] or null, receives
- * what each agent should learn to keep low. */
+ * what each agent should learn to keep low. It may be negative. */
 E2C_API e2c_status e2c_constraints_step(float *signals, e2c_constraints *constraints,
                                         uint32_t instance, const float *costs);
 
