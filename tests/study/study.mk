@@ -8,7 +8,6 @@ METHODS := method=mappo,c-mappo,c-mappo-team,e2c,e2c-team
 # For a second limit on one task, since `mappo` would only repeat its runs.
 CONSTRAINED := method=c-mappo,c-mappo-team,e2c,e2c-team
 TEAM_METHODS := method=c-mappo-team,e2c-team
-ENDS := method=mappo,e2c-team
 TIGHT := rover env.coupling=4 limit=8 steps=3e6
 
 # A sweep exits with 3 if a run misses its limit, as unconstrained runs do.
@@ -19,12 +18,11 @@ study: $(BUILD)/e2c
 	$(call sweep,rover-4-tight,$(TIGHT) $(METHODS) seed=1..10)
 	$(call sweep,rover-chance,rover limit=0.1 limit.collision.kind=chance steps=2e6 seed=1..5)
 	$(call sweep,safe-spread,safe-spread steps=9e6 $(METHODS) seed=1..10)
-	$(call sweep,safe-tag,safe-tag limit=1.3 steps=6e6 $(METHODS) seed=1..10)
-	$(call sweep,safe-tag-long,safe-tag limit=1.2 steps=24e6 $(ENDS) seed=1..5)
 	$(call sweep,rover-4-loose,rover env.coupling=4 limit=40 steps=3e6 $(CONSTRAINED) seed=1..10)
 	$(call sweep,paper-3,rover preset=paper limit=8 steps=1e6 seed=1..10)
 	$(call sweep,paper-4,rover preset=paper env.coupling=4 limit=8 steps=1e6 seed=1..10)
-	$(call sweep,without-pid,$(TIGHT) multiplier.rule=gradient seed=1..5)
-	$(call sweep,without-margin,$(TIGHT) margin=0 seed=1..5)
-	$(call sweep,without-easing,$(TIGHT) multiplier.ease=0 $(TEAM_METHODS) seed=1..5)
+	$(call sweep,without-pid,$(TIGHT) multiplier.rule=gradient seed=1..10)
+	$(call sweep,without-margin,$(TIGHT) margin=0 seed=1..10)
+	$(call sweep,without-easing,$(TIGHT) multiplier.ease=0 $(TEAM_METHODS) seed=1..10)
+	$(call sweep,safe-tag,safe-tag limit=1.2 steps=24e6 $(METHODS) seed=1..10)
 	$(BUILD)/e2c report $(STUDY)
