@@ -44,6 +44,15 @@ START_TEST(the_status_tells_of_limits_and_failures) {
 }
 END_TEST
 
+START_TEST(letter_case_counts_in_a_limits_name_alone) {
+    assert_run("e2c sweep $PUPPET steps=1000 LIMIT.Heat=100,200 limit.Heat.COST=risk Seed=1..2"
+               "  --out s",
+               0, "4 runs");
+    assert_shell("grep -l '^limit.Heat = 200' s/*seed-2/config.ini");
+    assert_run("e2c sweep $PUPPET seed=1 SEED=2 --out t", 2, "seed is given twice");
+}
+END_TEST
+
 START_TEST(shards_share_a_directory) {
     pid_t first = start("e2c sweep $PUPPET seed=1..5 --shard 1/2 --out s");
     pid_t second = start("e2c sweep $PUPPET seed=1..5 --shard 2/2 --out s");
@@ -119,6 +128,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_sweep_is_extended_but_not_contradicted);
     tcase_add_test(tests, editing_the_config_changes_no_run_of_a_sweep_under_way);
     tcase_add_test(tests, the_status_tells_of_limits_and_failures);
+    tcase_add_test(tests, letter_case_counts_in_a_limits_name_alone);
     tcase_add_test(tests, shards_share_a_directory);
     tcase_add_loop_test(tests, a_stopped_sweep_saves_its_runs_and_goes_on, 0, 2);
     tcase_add_test(tests, any_value_makes_a_safe_name_of_its_own);

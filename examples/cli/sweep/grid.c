@@ -5,10 +5,10 @@
 #include "../report/markup.h"
 #include "../setup.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { LONGEST_NAME = 160 };
 
@@ -44,17 +44,27 @@ static outcome add_item(json_t *seen, e2c_config *trial, const char *key, const 
     return result;
 }
 
+/* A key that has been set, in the library's letter case. A limit's name keeps its own. */
+static const char *spelling_of(const e2c_config *config, const char *key) {
+    const char *alike = key, *each;
+    for (uint32_t i = 0; (each = e2c_config_key(config, i)); i++) {
+        if (strcmp(each, key) == 0)
+            return key;
+        alike = strcasecmp(each, key) == 0 ? each : alike;
+    }
+    return alike;
+}
+
 static outcome add_key(grid *self, e2c_config *trial, const char *word) {
     char *copy = required(strdup(word)), *list = copy;
     const char *key = strsep(&list, "="), *text;
     json_t *seen = json_object(), *values = json_array(), *unused;
     outcome result = DONE;
-    for (char *at = copy; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    if (json_object_get(self->values, key))
-        result = fail(BAD_INPUT, "%s is given twice; list its values as %s=a,b", key, key);
     while (result == DONE && (text = strsep(&list, ",")))
         result = add_item(seen, trial, key, text);
+    key = spelling_of(trial, key);
+    if (result == DONE && json_object_get(self->values, key))
+        result = fail(BAD_INPUT, "%s is given twice; list its values as %s=a,b", key, key);
     json_object_foreach(seen, text, unused) {
         json_array_append_new(values, json_string(text));
     }
