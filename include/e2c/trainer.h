@@ -57,7 +57,8 @@ E2C_API const e2c_limit *e2c_trainer_limit(const e2c_trainer *trainer, uint32_t 
 /* Changes a limit between iterations: before the first, in the progress callback or in a pause.
  * Policies validated under the old value are forgotten. All ranks must make the same change.
  * NAME sets all the limits of `limit.NAME.each`, and NAME[agent] one; e2c_policy_recall then gives
- * them all the tightest value. */
+ * them all the tightest value. An automatic test grows to suit the new value only as far as 20,000
+ * episodes: for more, set `episodes`. */
 E2C_API e2c_status e2c_trainer_set_limit(e2c_trainer *trainer, const char *name, double value);
 
 /* The entropy reward, to give it a callback; null if the method has none. */

@@ -220,11 +220,14 @@ limit_reading constraints_reading(const e2c_constraints *self, uint32_t index) {
     size_t first = self->first_share[index];
     uint32_t count = first ? self->rules.at[index].member_count : 1;
     const controller *steered = first ? &self->controllers[first] : whole;
-    double sum = 0;
-    for (uint32_t i = 0; i < count; i++)
-        sum += steered[i].weight.value;
-    return (limit_reading){whole->cost.mean, estimate_deviation(&whole->cost), whole->aim,
-                           sum / count};
+    limit_reading reading = {whole->cost.mean, estimate_deviation(&whole->cost), whole->aim,
+                             .forbids = self->rules.at[index].stated.value == 0 &&
+                                        whole->cost.negatives == 0};
+    for (uint32_t i = 0; i < count; i++) {
+        reading.multiplier += steered[i].weight.value / count;
+        reading.integral += steered[i].weight.integral / count;
+    }
+    return reading;
 }
 
 void constraints_exchange(archive *file, e2c_constraints *self) {

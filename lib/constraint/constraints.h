@@ -30,6 +30,8 @@ typedef struct limit_reading {
     double deviation;  /* Between episodes, smoothed over updates. */
     double aim;        /* The limit less its margin. */
     double multiplier; /* The mean, if each agent has its own. */
+    double integral;   /* Its steady part. */
+    bool forbids;      /* The limit is 0, and the cost has never been negative. */
 } limit_reading;
 
 limit_reading constraints_reading(const e2c_constraints *self, uint32_t index);

@@ -9,6 +9,9 @@ static const double MARGIN_ERRORS = 5.5;
 /* A share of the limit. A cost that hardly varies between episodes still does between policies. */
 static const double LEAST_MARGIN = 0.02;
 
+/* The least size of a limit on a cost that has been negative, as a share of the cost's range. */
+static const double SIGNED_SHARE = 0.025;
+
 /* The length of run for which the gains are stated. */
 static const double USUAL_UPDATES = 400;
 
@@ -23,9 +26,14 @@ double cost_range(const estimate *cost, const e2c_limit *stated) {
     return 2 * (fabs(cost->mean - stated->value) + 2 * estimate_deviation(cost));
 }
 
+/* The size of a limit or an aim. Where costs cancel, one near 0 says nothing of their units. */
+static double size_of(double value, const estimate *cost, double range) {
+    return cost->negatives > 0 ? fmax(fabs(value), SIGNED_SHARE * range) : fabs(value);
+}
+
 double aim_under_limit(const e2c_limit *stated, const estimate *cost, double range,
                        uint32_t limit_count, uint32_t test_episodes, const settings *options) {
-    double value = stated->value, size = fabs(value);
+    double value = stated->value, size = size_of(value, cost, range);
     if (options->margin != AUTO)
         return value - options->margin * size;
     double deviation =
@@ -49,7 +57,8 @@ double constraint_error(const estimate *cost, double aim, double range, const se
     double excess = cost->mean - aim;
     if (!options->multiplier_scaled)
         return excess;
-    double scale = clamp(2 * estimate_deviation(cost), fmin(fabs(aim), range) / 10, fabs(aim));
+    double size = size_of(aim, cost, range);
+    double scale = clamp(2 * estimate_deviation(cost), fmin(size, range) / 10, size);
     scale = fmax(scale, fabs(estimate_recent_mean(cost) - aim));
     return scale > 0 ? excess / scale : 0;
 }

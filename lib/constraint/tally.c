@@ -6,8 +6,8 @@
 static const double FADING = 0.9;
 
 void tally_add_episode(tally *self, double score, double exposure) {
-    tally_merge(self,
-                &(tally){1, score, exposure, score * score, score * exposure, exposure * exposure});
+    tally_merge(self, &(tally){1, score, exposure, score * score, score * exposure,
+                               exposure * exposure, score < 0});
 }
 
 void tally_merge(tally *self, const tally *other) {
@@ -17,6 +17,7 @@ void tally_merge(tally *self, const tally *other) {
     self->score_squared += other->score_squared;
     self->score_by_exposure += other->score_by_exposure;
     self->exposure_squared += other->exposure_squared;
+    self->negatives += other->negatives;
 }
 
 /* The sum of ((score - mean × exposure) / mean exposure)²: the delta method for a ratio, and the
@@ -38,9 +39,12 @@ bool estimate_update(estimate *self, const tally *sums) {
         squares = (mean - self->mean) * (mean - self->mean) / 2;
         freedom = 1;
     }
-    *self = (estimate){mean, FADING * self->score + sums->score,
-                       FADING * self->exposure + sums->exposure, FADING * self->squares + squares,
-                       FADING * self->freedom + freedom};
+    *self = (estimate){mean,
+                       FADING * self->score + sums->score,
+                       FADING * self->exposure + sums->exposure,
+                       FADING * self->squares + squares,
+                       FADING * self->freedom + freedom,
+                       self->negatives + sums->negatives};
     return true;
 }
 

@@ -8,6 +8,7 @@
 typedef struct tally {
     double episodes, score, exposure;
     double score_squared, score_by_exposure, exposure_squared;
+    double negatives; /* Episodes with a score under 0. */
 } tally;
 
 void tally_add_episode(tally *self, double score, double exposure);
@@ -17,6 +18,7 @@ typedef struct estimate {
     double mean;             /* Of the last tally. Starts as NaN. */
     double score, exposure;  /* Sums that fade, for the recent mean. */
     double squares, freedom; /* Squared residuals and their degrees of freedom; both fade. */
+    double negatives;        /* All so far. */
 } estimate;
 
 /* False, with no change, if there is nothing in the tally. */

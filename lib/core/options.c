@@ -75,9 +75,9 @@ static const option limit_rows[LIMIT_KEY_COUNT] = {
            "`expected` limits the mean cost of an episode, `chance` the probability that an "
            "episode's cost is above the threshold, and `step` the share of steps above it."),
      OPTION_CHOICE, .choices = "expected|chance|step"},
-    {SHOWN("limit.NAME.threshold", "Limits", "0", "a number from 0 to 1e30",
+    {SHOWN("limit.NAME.threshold", "Limits", "0", "a number from -1e30 to 1e30",
            "The cost above which an episode or a step counts against the limit."),
-     OPTION_NUMBER, .maximum = 1e30},
+     OPTION_NUMBER, .minimum = -1e30, .maximum = 1e30},
     {SHOWN("limit.NAME.agents", "Limits", "all", "all, or groups, indices and ranges joined by +",
            "The agents whose cost counts, as in `scouts+4+6-7`."),
      OPTION_VERBATIM, .word = "all"},

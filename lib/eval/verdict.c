@@ -227,6 +227,10 @@ double verdict_return(const e2c_verdict *self) {
     return self->facts.mean_return;
 }
 
+bool verdict_forbids(const e2c_verdict *self, uint32_t index) {
+    return self->facts.judgements[index].forbids;
+}
+
 double verdict_deviation(const e2c_verdict *self, uint32_t index) {
     return self->facts.judgements[index].deviation;
 }

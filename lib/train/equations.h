@@ -37,6 +37,12 @@ static inline double rarity(double variance, double mean_size) {
     return mean_size > 0 ? fmin(fmax(normal_size / mean_size, 1), 30) : 1;
 }
 
+/* What the scheduled deviation of controls is divided by, given the largest λ. Their noise may cost
+ * more than a limit allows, and then no mean can help and λ would wind up. */
+static inline double noise_divisor(double multiplier) {
+    return hypot(1, multiplier);
+}
+
 /* The entropy reward's share of its weight. Where a task's reward changes in every step it already
  * tells an agent where to go, and the entropy reward only distracts. */
 static inline double need_to_explore(double share_of_steps_without_news) {

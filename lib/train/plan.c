@@ -75,8 +75,10 @@ e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env,
     self->constrained = keys->method != METHOD_MAPPO && rules->count > 0;
     self->first_limit_head = 1 + (self->explores && keys->entropy_mix == MIX_ADVANTAGE);
     self->head_count = self->first_limit_head + (self->constrained ? rules->count : 0);
-    self->fewest_test_episodes = limits_test_episodes(rules, keys->episodes);
-    self->most_test_episodes = plan_test_episodes(self, 1);
+    self->rules = rules;
+    self->most_test_episodes = limits_test_episodes(rules, keys->episodes);
+    if (keys->episodes == AUTO)
+        self->most_test_episodes = MAX(self->most_test_episodes, MOST_SPARE_EPISODES);
     return E2C_OK;
 }
 
@@ -116,8 +118,9 @@ static double affordable(const plan *self, double share, double episode_length) 
 uint32_t plan_test_episodes(const plan *self, double episode_length) {
     if (self->keys.episodes != AUTO)
         return (uint32_t)self->keys.episodes;
-    double episodes = affordable(self, TEST_SHARE, episode_length);
-    return (uint32_t)fmax(fmin(episodes, MOST_SPARE_EPISODES), self->fewest_test_episodes);
+    double spare = fmin(affordable(self, TEST_SHARE, episode_length), MOST_SPARE_EPISODES);
+    double needed = limits_test_episodes(self->rules, AUTO);
+    return (uint32_t)fmin(fmax(spare, needed), self->most_test_episodes);
 }
 
 uint32_t plan_validation_episodes(const plan *self, double episode_length) {

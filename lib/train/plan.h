@@ -20,7 +20,8 @@ typedef struct plan {
     bool explores;    /* Whether there is an entropy reward. */
     bool constrained; /* Whether limits act on training. */
     uint32_t first_limit_head, head_count;
-    uint32_t fewest_test_episodes, most_test_episodes;
+    const limits *rules;
+    uint32_t most_test_episodes; /* What there is room for. */
 } plan;
 
 e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env, const limits *rules);

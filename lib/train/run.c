@@ -149,8 +149,7 @@ static e2c_status finish_phase(bool *paused, e2c_trainer *self) {
     TRY(verdict_finish(self->test.verdict, &self->memory.hooks));
     if (self->at.phase == PHASE_VALIDATION) {
         self->totals.validation_return = verdict_return(self->test.verdict);
-        selection_consider(&self->choice, self->policy, self->test.verdict, self->test.episodes,
-                           test_episodes(self));
+        selection_consider(&self->choice, self->policy, self->test.verdict, test_episodes(self));
         return close_iteration(paused, self);
     }
     self->at.phase = PHASE_DONE;

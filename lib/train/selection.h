@@ -20,7 +20,7 @@ typedef struct selection {
 /* Keeps `candidate` if its validation is the best so far. Policies that are safe enough compete
  * on return; until there is one, the safest leads. */
 void selection_consider(selection *self, const e2c_policy *candidate, const e2c_verdict *validation,
-                        uint32_t validation_episodes, uint32_t test_episodes);
+                        uint32_t test_episodes);
 
 void selection_exchange(archive *file, selection *self);
 

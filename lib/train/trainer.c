@@ -93,13 +93,12 @@ void e2c_trainer_destroy(e2c_trainer *trainer) {
     arena_release(&trainer->memory);
 }
 
-/* Sampling leaves every action possible, so only a greedy policy can keep a limit of 0. */
+/* Sampling leaves every action possible, so only a greedy policy can forbid a cost. */
 e2c_action_mode trainer_action_mode(const e2c_trainer *self) {
     if (self->plan.keys.actions != E2C_ACTIONS_TESTED)
         return (e2c_action_mode)self->plan.keys.actions;
-    const limits *rules = constraints_limits(self->constraints);
-    for (uint32_t k = 0; k < rules->count; k++)
-        if (rules->at[k].stated.value == 0)
+    for (uint32_t k = 0; k < e2c_constraints_count(self->constraints); k++)
+        if (constraints_reading(self->constraints, k).forbids)
             return E2C_ACTIONS_GREEDY;
     return E2C_ACTIONS_SAMPLED;
 }

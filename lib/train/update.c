@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/random.h"
 #include "core/ranks.h"
+#include "train/equations.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -271,10 +272,15 @@ static void shuffle(uint32_t *order, uint32_t count, uint64_t *stream) {
 }
 
 static void schedule_deviations(update *self) {
-    const e2c_policy *policy = self->goals->experience->agents->policy;
+    const rollout *seen = self->goals->experience;
+    const e2c_policy *policy = seen->agents->policy;
+    double steepest = 0;
+    for (uint32_t k = 0; k < e2c_constraints_count(seen->constraints); k++)
+        steepest = fmax(steepest, constraints_reading(seen->constraints, k).integral);
+    float log_std = seen->now->next_log_std - (float)log(noise_divisor(steepest));
     for (uint32_t a = 0; a < policy->actor_count; a++)
         for (uint32_t i = 0; i < self->learners[a].space->control_count; i++)
-            actor_log_std(&policy->actors[a])[i] = self->goals->experience->now->next_log_std;
+            actor_log_std(&policy->actors[a])[i] = log_std;
 }
 
 /* While rewards are scarce, noise or the entropy reward can make choices certain before anything is

@@ -7,7 +7,7 @@
 static const struct {
     const char *task;
     double policy_actions, checkpoint_actions; /* From weighted_actions, when they were written. */
-} runs[] = {{"rover", 9.76350, 8.55360}, {"safe-spread", 449.00000, 449.00000}};
+} runs[] = {{"rover", 19.74110, 22.76225}, {"safe-spread", 449.00000, 449.00000}};
 
 static const char *fixture(int index, const char *ending) {
     static char path[128];

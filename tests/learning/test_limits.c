@@ -203,23 +203,49 @@ static e2c_status risk_on_top(const e2c_frame *frame, toy_state *state, const to
 }
 
 START_TEST(a_fixed_cost_of_either_sign_takes_nothing_from_the_return) {
-    float fixed = _i ? 1000 : -3;
+    float fixed = (float[]){1000, -3, -0.75f}[_i]; /* The last makes a limit of 0. */
     toy task = bandit(1);
     task.play = risk_on_top;
     task.extra = &fixed;
-    run self = run_whole(&task, config_of(BUDGET "limit=%.1f", fixed + 0.7));
+    run self = run_whole(&task, config_of(BUDGET "limit=%.2f", fixed + 0.75));
     ck_assert(met(self));
-    ck_assert_double_gt(tested(self, "return"), 0.6);
+    ck_assert_double_gt(tested(self, "return"), 0.65);
     run_close(self);
 }
 END_TEST
 
 START_TEST(the_test_is_long_enough_to_confirm_a_small_share) {
     toy task = bandit(1);
-    run self = run_whole(&task, config_of("steps=2000 limit=0.001 limit.risk.threshold=5 "
-                                          "limit.risk.kind=%s",
-                                          _i ? "step" : "chance"));
+    bool set_later = _i / 2;
+    run self =
+        run_open(&task, config_of("steps=2000 limit=%s limit.risk.threshold=5 limit.risk.kind=%s",
+                                  set_later ? "0.5" : "0.001", _i % 2 ? "step" : "chance"));
+    if (set_later)
+        assert_ok(e2c_trainer_set_limit(self.trainer, "risk", 0.001));
+    assert_ok(e2c_trainer_run(self.trainer));
     ck_assert(met(self));
+    run_close(self);
+}
+END_TEST
+
+static e2c_status push_at_square_cost(const e2c_frame *frame, toy_state *state, const toy *self) {
+    (void)state, (void)self;
+    if (!resetting(frame)) {
+        *frame->rewards = *frame->controls;
+        *frame->costs = *frame->controls * *frame->controls;
+    }
+    return E2C_OK;
+}
+
+/* Best: push 0.15 in each of 10 steps. The first deviation alone costs over ten times the limit. */
+START_TEST(a_limit_under_the_cost_of_exploring_is_met_and_used) {
+    toy task = {.play = push_at_square_cost,
+                .groups = {{.agent_count = 1, .observation_size = 1, .control_count = 1}},
+                .cost_count = 1,
+                .max_steps = 10};
+    run self = run_whole(&task, config_of(BUDGET "limit=0.225"));
+    ck_assert(met(self));
+    ck_assert_double_gt(tested(self, "return"), 0.8 * 1.5);
     run_close(self);
 }
 END_TEST
@@ -243,7 +269,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_step_limit_reaches_its_optimum);
     tcase_add_test(tests, a_step_limit_is_on_the_share_and_not_the_count);
     tcase_add_loop_test(tests, a_limit_on_rare_accidents_is_met_and_used, 0, 6);
-    tcase_add_loop_test(tests, a_fixed_cost_of_either_sign_takes_nothing_from_the_return, 0, 2);
-    tcase_add_loop_test(tests, the_test_is_long_enough_to_confirm_a_small_share, 0, 2);
+    tcase_add_loop_test(tests, a_fixed_cost_of_either_sign_takes_nothing_from_the_return, 0, 3);
+    tcase_add_loop_test(tests, the_test_is_long_enough_to_confirm_a_small_share, 0, 4);
+    tcase_add_test(tests, a_limit_under_the_cost_of_exploring_is_met_and_used);
     tcase_add_test(tests, a_limit_of_zero_is_reached);
 }

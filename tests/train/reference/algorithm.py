@@ -211,8 +211,9 @@ class Run:
         held = keys["actor.hold"] * (1 - iteration / self.iterations) ** 2
         self.log_gain = min(max(self.log_gain + held - choice_entropy / self.first_entropy, 0), 5)
         first, last = keys["actor.deviation"], keys["actor.final_deviation"]
+        scheduled = first + (last - first) * (iteration + 1) / self.iterations
         for actor in [] if keys["actor.learn_deviation"] else self.actors:
-            actor.log_std[:] = math.log(first + (last - first) * (iteration + 1) / self.iterations)
+            actor.log_std[:] = math.log(scheduled / math.hypot(1, keys["multiplier.initial"]))
         for normaliser in (*self.normalisers, self.context):
             normaliser.refresh()
 
