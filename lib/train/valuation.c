@@ -1,5 +1,7 @@
 #include "train/valuation.h"
 
+#include "train/equations.h"
+
 #include <string.h>
 #include <sys/param.h>
 
@@ -131,12 +133,16 @@ void valuation_bootstrap(rollout *self, const lane *part, uint32_t worker, size_
     size_t heads = self->plan->head_count, size = env->team.agent_count * heads;
     valuation_peek(self, part, worker);
     for (size_t i = 0; i < part->count; i++) {
-        if (!*env->frames[part->first + i].truncated)
+        const e2c_frame *frame = &env->frames[part->first + i];
+        if (!*frame->truncated)
             continue;
         float *signals = self->signals + (slot + i) * size;
         const float *values = self->last_values + (part->first + i) * size;
-        for (size_t j = 0; j < size; j += heads)
-            for (uint32_t head = 0; head < heads; head++)
-                signals[j + head] += head_discount(self, head).gamma * values[j + head];
+        for (uint32_t head = 0; head < heads; head++) {
+            float gamma = head_discount(self, head).gamma, mean = self->judges->scales[head].mean;
+            float doubt = final_value_doubt(gamma, (float)MAX(frame->step, env->spec.max_steps));
+            for (size_t j = head; j < size; j += heads)
+                signals[j] += gamma * (values[j] + doubt * (mean - values[j]));
+        }
     }
 }

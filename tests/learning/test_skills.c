@@ -46,6 +46,17 @@ START_TEST(truncation_bootstraps_from_the_final_observation) {
 }
 END_TEST
 
+/* The microgrid's agents see the hour, and its days are truncated. Random actions return 9,000. */
+START_TEST(a_long_discount_does_not_feed_on_the_final_value) {
+    run self = {.config = config_of("steps=1000000 gamma=0.99")};
+    assert_ok(e2c_plugin_create(&self.env, self.config));
+    assert_ok(e2c_trainer_create(&self.trainer, self.env, self.config));
+    assert_ok(e2c_trainer_run(self.trainer));
+    ck_assert_double_gt(tested(self, "return"), 13500);
+    run_close(self);
+}
+END_TEST
+
 static e2c_status recall_a_cue(const e2c_frame *frame, toy_state *state, const toy *self) {
     (void)self;
     if (resetting(frame))
@@ -169,6 +180,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, truncation_bootstraps_and_termination_does_not, 0, 2);
     tcase_add_loop_test(tests, truncation_bootstraps_from_the_final_observation, 0, 2);
+    tcase_add_test(tests, a_long_discount_does_not_feed_on_the_final_value);
     tcase_add_loop_test(tests, only_a_gru_remembers_a_cue, 0, 2);
     tcase_add_test(tests, the_final_policy_does_not_loiter_for_entropy_reward);
     tcase_add_loop_test(tests, unlike_groups_both_learn, 0, 2);

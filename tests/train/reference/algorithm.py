@@ -116,7 +116,10 @@ class Run:
             name: torch.tensor([getattr(each, name) for each in self.instances], dtype=torch.bool)
             for name in ("terminated", "truncated", "quiet")
         }
-        return flags | {"signals": torch.stack(signals, -1), "next": self.values(peek=True)}
+        following = self.values(peek=True)
+        doubt = 0.5 * (self.gamma ** max(MAX_STEPS, 12) - 0.3).clamp(min=0)
+        following += flags["truncated"][:, None, None] * doubt * (self.value_mean - following)
+        return flags | {"signals": torch.stack(signals, -1), "next": following}
 
     def play(self, iteration: int, beta: float) -> tuple[Batch, dict[str, float]]:
         seed = branch(self.keys["seed"], SEED_TRAINING, iteration, 1)

@@ -34,7 +34,7 @@ DEFAULT_FORM = {
     "critic.layers": f"dense{WIDTH}-gru{WIDTH}",
     "critic.input": "pooled",
     "learning_rate": 0.02,
-    "gamma": 0.9,
+    "gamma": 0.97,
     "gae": 0.8,
     "clip": 0.1,
     "gradient_norm": 1,

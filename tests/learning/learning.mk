@@ -1,0 +1,1 @@
+$(BUILD)/tests/learning/test_skills: $(call objects,examples/environments/microgrid.c)
