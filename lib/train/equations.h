@@ -18,11 +18,11 @@ static inline float generalised_advantage(float reward, float value, float next_
     return reward + gamma * next_value - value + gamma * lambda * next_advantage;
 }
 
-/* How far the value of a truncated episode's final observation is pulled toward the mean value.
- * Where observations show the time, no critic ever trains on a final one. If a discount near 1
- * leaves much of an episode's worth past its end, the critic's guess there feeds on itself. */
-static inline float final_value_doubt(float gamma, float episode_length) {
-    return 0.5f * fmaxf(powf(gamma, fmaxf(episode_length, 12)) - 0.3f, 0);
+/* How much of the value of a truncated episode's final observation counts. Where observations show
+ * the time, no critic ever trains on a final one. If a discount near 1 leaves much of an episode's
+ * worth past its end, the critic's guess there would feed on itself. */
+static inline float final_value_trust(float gamma, float episode_length) {
+    return 1 - 0.5f * fmaxf(powf(gamma, fmaxf(episode_length, 12)) - 0.3f, 0);
 }
 
 /* The weights of the Lagrangian, Eq. 3 of the 2025 paper, on standardised advantages:

@@ -139,10 +139,10 @@ void valuation_bootstrap(rollout *self, const lane *part, uint32_t worker, size_
         float *signals = self->signals + (slot + i) * size;
         const float *values = self->last_values + (part->first + i) * size;
         for (uint32_t head = 0; head < heads; head++) {
-            float gamma = head_discount(self, head).gamma, mean = self->judges->scales[head].mean;
-            float doubt = final_value_doubt(gamma, (float)MAX(frame->step, env->spec.max_steps));
+            float gamma = head_discount(self, head).gamma;
+            float trust = final_value_trust(gamma, (float)MAX(frame->step, env->spec.max_steps));
             for (size_t j = head; j < size; j += heads)
-                signals[j] += gamma * (values[j] + doubt * (mean - values[j]));
+                signals[j] += gamma * trust * values[j];
         }
     }
 }

@@ -116,9 +116,8 @@ class Run:
             name: torch.tensor([getattr(each, name) for each in self.instances], dtype=torch.bool)
             for name in ("terminated", "truncated", "quiet")
         }
-        following = self.values(peek=True)
         doubt = 0.5 * (self.gamma ** max(MAX_STEPS, 12) - 0.3).clamp(min=0)
-        following += flags["truncated"][:, None, None] * doubt * (self.value_mean - following)
+        following = self.values(peek=True) * (1 - doubt * flags["truncated"][:, None, None])
         return flags | {"signals": torch.stack(signals, -1), "next": following}
 
     def play(self, iteration: int, beta: float) -> tuple[Batch, dict[str, float]]:
