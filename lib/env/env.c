@@ -14,7 +14,13 @@ enum {
 };
 
 /* `envs=auto` halves the instances until each gets enough steps, and enough episodes. */
-enum { AUTO_MOST = 64, AUTO_FEWEST = 8, STEPS_EACH = 2000, EPISODES_EACH = 100 };
+enum {
+    FEWEST_ITERATIONS = 100,
+    AUTO_MOST = 64,
+    AUTO_FEWEST = 8,
+    STEPS_EACH = 2000,
+    EPISODES_EACH = 100
+};
 
 static e2c_status check_spec(const e2c_env_spec *spec) {
     if (!spec->team)
@@ -33,7 +39,8 @@ static e2c_status check_spec(const e2c_env_spec *spec) {
     return name_check("the environment's name", spec->name);
 }
 
-static uint32_t automatic_count(const e2c_env_spec *spec, uint64_t steps, uint32_t ranks) {
+static uint32_t automatic_count(const e2c_env_spec *spec, const settings *options, uint32_t ranks) {
+    uint64_t steps = (uint64_t)options->steps;
     /* Long episodes also want long rollouts, which a batch has room for only with few instances. */
     uint64_t episodes = spec->max_steps > EPISODES_EACH ? spec->max_steps : EPISODES_EACH;
     uint64_t needed = spec->max_steps * episodes;
@@ -42,6 +49,9 @@ static uint32_t automatic_count(const e2c_env_spec *spec, uint64_t steps, uint32
     uint32_t total = AUTO_MOST;
     while (total > AUTO_FEWEST && steps / total < needed)
         total /= 2;
+    while (options->rollout != AUTO && total > 1 &&
+           options->steps / total < FEWEST_ITERATIONS * options->rollout)
+        total /= 2;
     uint32_t share = (total - 1) / ranks + 1;
     return spec->max_instances && share > spec->max_instances ? spec->max_instances : share;
 }
@@ -49,7 +59,7 @@ static uint32_t automatic_count(const e2c_env_spec *spec, uint64_t steps, uint32
 static e2c_status count_instances(e2c_env *env, const settings *options, uint32_t ranks) {
     const e2c_env_spec *spec = &env->spec;
     if (options->envs == AUTO) {
-        env->instance_count = automatic_count(spec, (uint64_t)options->steps, ranks);
+        env->instance_count = automatic_count(spec, options, ranks);
         return E2C_OK;
     }
     uint32_t total = (uint32_t)options->envs;

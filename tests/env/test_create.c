@@ -16,6 +16,7 @@ START_TEST(automatic_instances_follow_the_budget_and_the_cap) {
     ck_assert_uint_eq(count_with(0, 0, "steps=10"), 8);
     ck_assert_uint_eq(count_with(50, 0, "steps=100000"), 16);
     ck_assert_uint_eq(count_with(1000, 0, "steps=16000000"), 16);
+    ck_assert_uint_eq(count_with(0, 0, "steps=1000000 rollout=2048"), 4);
     ck_assert_uint_eq(count_with(0, 5, ""), 5);
     ck_assert_uint_eq(count_with(0, 0, "envs=3"), 3);
 }
