@@ -71,12 +71,30 @@ static e2c_status parse_env_key(option_key *key) {
     return E2C_OK;
 }
 
+/* Names from other libraries, which no spelling would lead to ours. */
+static const char *our_name_for(const char *key) {
+    static const char *const names[][2] = {{"total_timesteps", "steps"},
+                                           {"num_envs", "envs"},
+                                           {"num_steps", "rollout"},
+                                           {"update_epochs", "epochs"},
+                                           {"num_minibatches", "minibatches"},
+                                           {"gae_lambda", "gae"},
+                                           {"clip_coef", "clip"},
+                                           {"ent_coef", "actor.bonus"},
+                                           {"max_grad_norm", "gradient_norm"},
+                                           {"cost_limit", "limit"}};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(key, names[i][0]) == 0)
+            return names[i][1];
+    return key;
+}
+
 static e2c_status parse_table_key(option_key *key) {
     key->row = option_of_limit(LIMIT_PLAIN);
     for (uint32_t i = 0; key->row; key->row = option_row(i++))
         if (strcmp(key->name, key->row->shown.key) == 0)
             return E2C_OK;
-    nearest search = {.wanted = key->name};
+    nearest search = {.wanted = our_name_for(key->name)};
     for (uint32_t i = 0; e2c_option_at(i); i++)
         nearest_offer(&search, e2c_option_at(i)->key);
     const char *hint = hint_at_hidden(key->name, "");

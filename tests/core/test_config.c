@@ -70,6 +70,7 @@ START_TEST(a_wrong_key_or_value_is_named_and_changes_nothing) {
     const char *cases[][3] = {{"gamam", "1", "did you mean `gamma`"},
                               {"layers", "1", ".layers`?"},
                               {"lr", "0.1", "did you mean `learning_rate`"},
+                              {"num_steps", "128", "did you mean `rollout`"},
                               {"agents", "3", "write `env.agents`"},
                               {"limit.heat.colour", "1", "has no `.colour`"},
                               {"steps", "2.5M", "write it as 2.5e6"},
