@@ -132,16 +132,18 @@ template <class Function, class Argument> struct Callback {
 
 } // namespace detail
 
+/* Owns its settings, or borrows those of a C caller. A copy always owns. */
 class Config {
   public:
-    Config() : handle(create(e2c_config_create)) {}
-    Config(const Config &other) : handle(create(e2c_config_copy, other.get())) {}
+    Config() : owned(create(e2c_config_create)) {}
+    explicit Config(e2c_config *borrowed) : lent(borrowed) {}
+    Config(const Config &other) : owned(create(e2c_config_copy, other.get())) {}
     Config(Config &&) = default;
     Config &operator=(Config other) {
-        return handle.swap(other.handle), *this;
+        return owned.swap(other.owned), lent = other.lent, *this;
     }
     e2c_config *get() const {
-        return handle.get();
+        return owned ? owned.get() : lent;
     }
 
     Config &set(const std::string &key, const std::string &value) {
@@ -156,6 +158,20 @@ class Config {
     }
     Config &suggest(const std::string &key, const std::string &value) {
         return check(e2c_config_suggest(get(), key.c_str(), value.c_str())), *this;
+    }
+    Config &suggest(const std::string &key, double value) {
+        return suggest(key, Config().set(key, value).text(key));
+    }
+    /* For tasks: declares an `env.` key with its default, and gives the value in force. */
+    int32_t declare_integer(const std::string &key, int32_t value, int32_t least, int32_t most) {
+        return check(e2c_config_declare_integer(&value, get(), key.c_str(), least, most)), value;
+    }
+    double declare_number(const std::string &key, double value, double least, double most) {
+        return check(e2c_config_declare_number(&value, get(), key.c_str(), least, most)), value;
+    }
+    std::string declare_text(const std::string &key, const std::string &initial) {
+        const char *value = initial.c_str();
+        return check(e2c_config_declare_text(&value, get(), key.c_str())), value;
     }
     Config &read(const std::string &path) {
         return check(e2c_config_read(get(), path.c_str())), *this;
@@ -173,7 +189,8 @@ class Config {
     }
 
   private:
-    Handle<e2c_config> handle;
+    Handle<e2c_config> owned;
+    e2c_config *lent = nullptr;
 };
 
 /* Borrowed, like the pointer inside. */
@@ -205,6 +222,13 @@ class Verdict {
     bool met() const {
         return e2c_verdict_met(verdict) != 0;
     }
+    /* Null past the last. */
+    const e2c_finding *finding(uint32_t index) const {
+        return e2c_verdict_finding(verdict, index);
+    }
+    const e2c_episode *episode(uint32_t index) const {
+        return e2c_verdict_episode(verdict, index);
+    }
     Metrics metrics() const {
         return Metrics(e2c_verdict_metrics(verdict));
     }
@@ -229,6 +253,10 @@ class Policy {
         return policy;
     }
 
+    /* Gives `config` the limits and other keys of this policy's own test. */
+    void recall(Config &config) const {
+        check(e2c_policy_recall(config.get(), policy));
+    }
     void save(const std::string &path) const {
         check(e2c_policy_save(policy, path.c_str()));
     }

@@ -29,7 +29,8 @@ struct Spec {
     std::vector<Group> groups;
     std::vector<Cost> costs;
     uint32_t flags = 0, state_size = 0, max_steps = 0, max_instances = 0;
-    uint64_t save_size = 0; /* Above 0 if the class overrides `save` and `load`. */
+    uint64_t instance_size = 0; /* For Env::hosted alone. */
+    uint64_t save_size = 0;     /* Above 0 if the class overrides `save` and `load`. */
 };
 
 /* One instance of a simulator: derive from it, and give the class to Env::of. Throw to fail. */
@@ -119,6 +120,7 @@ struct Description {
         spec.state_size = from.state_size;
         spec.max_steps = from.max_steps;
         spec.max_instances = from.max_instances;
+        spec.instance_size = from.instance_size;
         spec.save_size = from.save_size;
     }
 
@@ -145,11 +147,14 @@ class Env {
         return env;
     }
 
-    /* One `Class(arguments...)` for each instance. */
+    /* One `Class(arguments...)` for each instance. It copies them: to share one, give a pointer. */
     template <class Class, class... Arguments>
     static Env of(const Spec &spec, const Config &config, Arguments... arguments) {
         if (spec.flags & E2C_ENV_PLAIN_DATA)
             throw Error(E2C_ERROR_ARGUMENT, "a class is not plain data: override save and load");
+        if (!spec.save_size &&
+            !std::is_same<decltype(&Class::save), decltype(&Environment::save)>::value)
+            throw Error(E2C_ERROR_ARGUMENT, "the class overrides `save`, so set `save_size`");
         Env env;
         detail::Description description(spec);
         const bool renders =

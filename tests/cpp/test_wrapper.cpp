@@ -149,6 +149,11 @@ START_TEST(a_spec_that_cannot_work_is_refused) {
     e2c::Spec spec = gamble_spec();
     spec.flags |= E2C_ENV_PLAIN_DATA;
     assert_error(E2C_ERROR_ARGUMENT, "plain data", [&] { e2c::Env::of<Broken>(spec, {}); });
+    spec.flags = spec.save_size = 0;
+    assert_error(E2C_ERROR_ARGUMENT, "save_size", [&] { e2c::Env::of<Gamble>(spec, {}, nullptr); });
+    spec.instance_size = 24;
+    const e2c::Env hosted = e2c::Env::hosted(spec, {});
+    ck_assert_uint_eq(e2c_env_describe(hosted.get())->instance_size, 24);
     spec.groups[0].control_low = {0};
     assert_error(E2C_ERROR_ARGUMENT, "players", [&] { e2c::Env::hosted(spec, {}); });
 }
@@ -336,6 +341,35 @@ START_TEST(an_exception_that_c_reported_is_not_thrown_later) {
 }
 END_TEST
 
+START_TEST(a_borrowed_config_changes_the_callers) {
+    e2c::Config owner;
+    owner.set("env.size", 3).set("env.map", "maze");
+    e2c::Config borrowed(owner.get());
+    ck_assert_int_eq(borrowed.declare_integer("env.size", 1, 1, 9), 3);
+    ck_assert_double_eq(borrowed.declare_number("env.pay", 0.5, 0, 1), 0.5);
+    ck_assert(borrowed.declare_text("env.map", "plain") == "maze");
+    borrowed.suggest("limit", 0);
+    e2c::Config copy = borrowed;
+    copy.set("limit", 7);
+    ck_assert_double_eq(owner.number("limit"), 0);
+}
+END_TEST
+
+START_TEST(a_recalled_test_finds_what_the_run_found) {
+    Run run(small_run().set("limit", 0.01));
+    run.trainer.run();
+    e2c::Config config;
+    const e2c::Policy policy = run.trainer.policy();
+    policy.recall(config);
+    e2c::Evaluator evaluator(policy, run.env, config);
+    evaluator.run();
+    const e2c::Verdict verdict = evaluator.verdict();
+    ck_assert(!verdict.met() && !verdict.finding(1) && verdict.episode(199) &&
+              !verdict.episode(200));
+    ck_assert_double_eq(verdict.finding(0)->upper, run.trainer.verdict().finding(0)->upper);
+}
+END_TEST
+
 START_TEST(any_c_handle_can_be_owned) {
     e2c::Config config;
     const e2c::Env env = e2c::Env::task("rover", config);
@@ -362,5 +396,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, exceptions_pass_through_a_replay_and_its_drawing);
     tcase_add_test(tests, a_caller_in_c_gets_a_status_and_the_text);
     tcase_add_test(tests, an_exception_that_c_reported_is_not_thrown_later);
+    tcase_add_test(tests, a_borrowed_config_changes_the_callers);
+    tcase_add_test(tests, a_recalled_test_finds_what_the_run_found);
     tcase_add_test(tests, any_c_handle_can_be_owned);
 }
