@@ -80,7 +80,7 @@ E2C_API e2c_status e2c_trainer_add_log(e2c_trainer *trainer, e2c_log_format form
 E2C_API e2c_status e2c_trainer_save(e2c_trainer *trainer, const char *path);
 
 /* Before the first step: continues from a checkpoint. Settings that conflict with it are named in
- * the error; those that cannot change the result, such as `threads`, are free. */
+ * the error; those under "Machine and files", such as `threads`, are free. */
 E2C_API e2c_status e2c_trainer_resume(e2c_trainer *trainer, const char *path);
 
 /* Before the first step: takes the actors' weights and normalisers from a policy with the same

@@ -7,17 +7,17 @@
 
 typedef struct e2c_verdict e2c_verdict;
 
-/* How one limit fared. The bound is exact for a chance limit and approximate for the others.
- * A limit of 0 on a cost that was negative in some episode is judged like any other value. */
+/* How one limit fared. The bound is exact for a chance limit and approximate for the others. */
 typedef struct e2c_finding {
     uint64_t struct_size;
     const e2c_limit *limit;
     double mean;         /* The measured cost, probability or share. */
-    double upper;        /* Its one-sided 95% bound, corrected for the number of limits. For a limit
-                            of 0, the exact bound on the share of episodes with a violation. */
+    double upper;        /* Its one-sided 95% bound, corrected for the number of limits. If it
+                            `forbids`, the exact bound on the share of episodes with a violation. */
     uint32_t violations; /* Episodes with any cost, or with one above the threshold. */
-    uint32_t met;        /* 1 if `upper` is within the limit; for a limit of 0, if no violation. */
+    uint32_t met;        /* 1 if `upper` is within the limit; if it `forbids`, if no violation. */
     double discount;     /* Per step, in `mean` and `upper`. 1 unless the limit is discounted. */
+    uint64_t forbids;    /* 1 for a limit of 0 on a cost that was negative in no episode. */
 } e2c_finding;
 
 /* One episode of the test. */

@@ -155,9 +155,9 @@ static void judge_limit(judgement *judged, const e2c_verdict *self, uint32_t ind
                     .upper = upper,
                     .violations = found.violations,
                     .met = forbids ? found.violations == 0 : upper <= stated->value,
-                    .discount = self->rules->at[index].discount},
+                    .discount = self->rules->at[index].discount,
+                    .forbids = forbids},
         .tested = *stated,
-        .forbids = forbids,
         .deviation = residuals_deviation(&found.spread),
     };
 }
@@ -225,10 +225,6 @@ uint32_t verdict_episodes(const e2c_verdict *self) {
 
 double verdict_return(const e2c_verdict *self) {
     return self->facts.mean_return;
-}
-
-bool verdict_forbids(const e2c_verdict *self, uint32_t index) {
-    return self->facts.judgements[index].forbids;
 }
 
 double verdict_deviation(const e2c_verdict *self, uint32_t index) {

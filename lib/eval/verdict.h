@@ -31,9 +31,6 @@ double verdict_return(const e2c_verdict *self);
 /* The deviation between episodes of what a limit is on. */
 double verdict_deviation(const e2c_verdict *self, uint32_t index);
 
-/* Whether it is a limit of 0 on a cost that was never negative, which any violation breaks. */
-bool verdict_forbids(const e2c_verdict *self, uint32_t index);
-
 /* The records, under "verdict.". After reading them, call verdict_judge. */
 void verdict_exchange(archive *file, e2c_verdict *self);
 

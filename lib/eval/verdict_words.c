@@ -82,7 +82,7 @@ static void put_rarity(writer *out, const judgement *judged, const verdict_facts
 static void put_finding(writer *out, const judgement *judged, const verdict_facts *facts) {
     const e2c_finding *finding = &judged->finding;
     put(out, "  %s: ", judged->tested.name);
-    if (judged->forbids)
+    if (finding->forbids)
         put(out, "violated in %u episode%s, a rate of at most %s%%; limit 0", finding->violations,
             finding->violations == 1 ? "" : "s", BRIEF(100 * finding->upper));
     else if (saw_no_cost(judged))
@@ -91,7 +91,7 @@ static void put_finding(writer *out, const judgement *judged, const verdict_fact
         put_measure(out, judged);
     if (finding->met)
         put(out, ": met\n");
-    else if (!judged->forbids && finding->mean <= judged->tested.value)
+    else if (!finding->forbids && finding->mean <= judged->tested.value)
         put(out, ": not met (too close to confirm with this many episodes)\n");
     else
         put(out, ": not met\n");
@@ -142,7 +142,7 @@ static void put_json_finding(writer *out, const judgement *judged, const team *a
         limit_kind_name(judged->tested.kind), EXACT(judged->tested.threshold),
         EXACT(judged->tested.value));
     put(out, ", \"discount\": %s, \"forbids\": %s", EXACT(finding->discount),
-        judged->forbids ? "true" : "false");
+        finding->forbids ? "true" : "false");
     put(out, ", \"mean\": %s, \"upper\": %s, \"violations\": %u, \"met\": %s}",
         EXACT(finding->mean), EXACT(finding->upper), finding->violations,
         finding->met ? "true" : "false");

@@ -9,7 +9,6 @@
 typedef struct judgement {
     e2c_finding finding;
     e2c_limit tested; /* The limit as it stood in the test. */
-    bool forbids;     /* It is a limit of 0, met only if no episode violates it. */
     double deviation;
 } judgement;
 

@@ -11,7 +11,7 @@ static double limit_safety(const e2c_verdict *validation, uint32_t index, double
     const e2c_finding *found = e2c_verdict_finding(validation, index);
     double value = found->limit->value, deviation = verdict_deviation(validation, index);
     double validation_episodes = verdict_episodes(validation);
-    if (verdict_forbids(validation, index))
+    if (found->forbids)
         return found->met ? SAFE_ENOUGH : -(double)found->violations;
     double allowance = (found->upper - found->mean) * sqrt(validation_episodes / test_episodes);
     double room = value - found->mean - allowance;

@@ -99,6 +99,7 @@ FIELD(e2c_finding, upper, 24, double);
 FIELD(e2c_finding, violations, 32, uint32_t);
 FIELD(e2c_finding, met, 36, uint32_t);
 FIELD(e2c_finding, discount, 40, double);
+FIELD(e2c_finding, forbids, 48, uint64_t);
 FIELD(e2c_episode, struct_size, 0, uint64_t);
 FIELD(e2c_episode, seed, 8, uint64_t);
 FIELD(e2c_episode, steps, 16, uint64_t);
