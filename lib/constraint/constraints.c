@@ -112,6 +112,8 @@ static void charge(float *signals, ledger *ledgers, const e2c_constraints *self,
     size_t first = self->first_share[index];
     meter *episode = &ledgers[index].episode;
     double cost = limit_step_cost(rule, costs), incurred = meter_add(episode, rule, cost);
+    if (!signals && !first)
+        return;
     blame step = assign_blame(rule, costs);
     for (uint32_t i = 0; first && i < rule->member_count; i++)
         meter_accrue(&ledgers[first + i].episode, rule, part_of(&step, i, incurred));

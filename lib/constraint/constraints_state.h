@@ -13,7 +13,8 @@ typedef struct ledger {
 
 typedef struct controller {
     estimate cost;
-    double aim, range;           /* The widest cost_range so far. */
+    double aim;
+    double range;                /* The widest cost_range so far. */
     double first_cost, progress; /* The first mean measured, and when the last was. */
     multiplier weight;
 } controller;
