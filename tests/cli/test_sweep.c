@@ -2,6 +2,8 @@
 #include "cli/shell.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 START_TEST(a_sweep_runs_every_combination_as_train_would) {
@@ -63,23 +65,43 @@ START_TEST(shards_share_a_directory) {
 }
 END_TEST
 
-/* The first run is held until the request to stop has reached it. */
-START_TEST(a_stopped_sweep_saves_its_runs_and_goes_on) {
-    pid_t child = start("touch hold && exec e2c sweep $PUPPET seed=1..2 --jobs 1 --out s 2> log");
+static pid_t start_and_hold(void) {
+    pid_t sweep = start("touch hold && exec e2c sweep $PUPPET seed=1..2 --jobs 1 --out s 2> log");
     wait_for_file("held");
-    kill(child, _i ? SIGKILL : SIGINT);
-    if (_i)
-        ck_assert_int_eq(finish(child), 128 + SIGKILL);
-    while (!_i && !strstr(text_of("log"), "Saving"))
-        usleep(1000);
-    unlink("hold");
-    if (!_i)
-        ck_assert_int_eq(finish(child), 1);
-    assert_run("flock s/seed-1/.lock cat s/seed-1/output.txt", 0, "The run is saved");
+    return sweep;
+}
+
+static void assert_sweep_goes_on(void) {
+    assert_run("cat s/seed-1/output.txt", 0, "The run is saved");
     ck_assert(!exists("s/seed-2"));
     assert_run("e2c sweep $PUPPET seed=1..2 --out s", 0, "2 met every limit");
     assert_shell("grep Resuming s/seed-1/output.txt && e2c train $PUPPET threads=1 --out alone &&"
                  "cmp alone/policy.safetensors s/seed-1/policy.safetensors");
+}
+
+/* The first run is held until the request to stop has reached it. */
+START_TEST(an_interrupted_sweep_saves_its_runs_and_goes_on) {
+    pid_t sweep = start_and_hold();
+    kill(sweep, SIGINT);
+    while (!strstr(text_of("log"), "Saving"))
+        usleep(1000);
+    unlink("hold");
+    ck_assert_int_eq(finish(sweep), 1);
+    assert_sweep_goes_on();
+}
+END_TEST
+
+/* The run outlives its sweep, so the test adopts it to wait for its end. */
+START_TEST(the_runs_of_a_killed_sweep_save_themselves) {
+    ck_assert_int_eq(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+    pid_t sweep = start_and_hold();
+    kill(sweep, SIGKILL);
+    ck_assert_int_eq(finish(sweep), 128 + SIGKILL);
+    unlink("hold");
+    int status;
+    ck_assert_int_gt(wait(&status), 0);
+    ck_assert(WIFEXITED(status) && WEXITSTATUS(status) == 1);
+    assert_sweep_goes_on();
 }
 END_TEST
 
@@ -130,7 +152,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_status_tells_of_limits_and_failures);
     tcase_add_test(tests, letter_case_counts_in_a_limits_name_alone);
     tcase_add_test(tests, shards_share_a_directory);
-    tcase_add_loop_test(tests, a_stopped_sweep_saves_its_runs_and_goes_on, 0, 2);
+    tcase_add_test(tests, an_interrupted_sweep_saves_its_runs_and_goes_on);
+    tcase_add_test(tests, the_runs_of_a_killed_sweep_save_themselves);
     tcase_add_test(tests, any_value_makes_a_safe_name_of_its_own);
     tcase_add_test(tests, a_fixed_key_is_held_in_every_combination);
     tcase_add_test(tests, a_run_without_a_limit_has_met_none);
