@@ -26,10 +26,12 @@ static e2c_status obey_files(const options *chosen) {
         return E2C_OK;
     if (chosen->fault == CRASH)
         raise(SIGKILL);
-    if (access("hold", F_OK) == 0)
-        close(creat("held", 0666));
-    while (access("hold", F_OK) == 0)
+    /* The sleep comes first: GCC 12's ThreadSanitizer can drop a signal that arrives as a thread
+     * enters its first blocking call, and the tests send theirs once they see `held`. */
+    while (access("hold", F_OK) == 0) {
         usleep(1000);
+        close(creat("held", 0666));
+    }
     return access("fail", F_OK) == 0 ? e2c_fail("the string snapped") : E2C_OK;
 }
 

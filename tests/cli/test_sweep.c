@@ -100,7 +100,8 @@ START_TEST(the_runs_of_a_killed_sweep_save_themselves) {
     unlink("hold");
     int status;
     ck_assert_int_gt(wait(&status), 0);
-    ck_assert(WIFEXITED(status) && WEXITSTATUS(status) == 1);
+    ck_assert_msg(status == W_EXITCODE(1, 0), "wait status %#x:\n%.1500s", status,
+                  text_of("s/seed-1/output.txt"));
     assert_sweep_goes_on();
 }
 END_TEST
