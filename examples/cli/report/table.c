@@ -95,9 +95,9 @@ static void put_csv_rows(FILE *out, const setting *home, const variant *shown) {
 
 void put_table_file(page *self, const study *all) {
     draft table;
-    fputs(TABLE_OPENING "return,return_low,return_high,name,limit,cost,cost_low,"
-                        "cost_high,training_cost,training_cost_low,training_cost_high,steps,train_"
-                        "seconds,discount\n",
+    fputs(TABLE_OPENING "return,return_low,return_high,name,limit,cost,cost_low,cost_high,"
+                        "training_cost,training_cost_low,training_cost_high,"
+                        "steps,train_seconds,discount\n",
           draft_open(&table));
     for (const setting *each = all->settings; each < all->settings + all->setting_count; each++)
         for (size_t i = 0; i < each->variant_count; i++)

@@ -16,9 +16,10 @@
 
 enum { FIXED_WORDS = 10 };
 
-/* It borrows from `keys`, an array of grid_words. */
-static char **command_line(const json_t *keys, const grid *runs, const char *directory) {
-    char **words = allocate(FIXED_WORDS + json_array_size(keys), sizeof *words), **next = words;
+/* It borrows from `key_words`, which grid_words made. */
+static char **command_line(const json_t *key_words, const grid *runs, const char *directory) {
+    char **words = allocate(FIXED_WORDS + json_array_size(key_words), sizeof *words);
+    char **next = words;
     const char *config = runs->given->flags[FLAG_CONFIG];
     const char *const fixed[] = {runs->given->program,
                                  "train",
@@ -31,8 +32,8 @@ static char **command_line(const json_t *keys, const grid *runs, const char *dir
                                  config};
     for (size_t i = 0; i < COUNT_OF(fixed) && fixed[i]; i++)
         *next++ = (char *)fixed[i];
-    for (size_t i = 0; i < json_array_size(keys); i++)
-        *next++ = (char *)json_string_value(json_array_get(keys, i));
+    for (size_t i = 0; i < json_array_size(key_words); i++)
+        *next++ = (char *)json_string_value(json_array_get(key_words, i));
     return words;
 }
 
@@ -55,8 +56,8 @@ outcome child_start(pid_t *child, const grid *runs, size_t run, const char *dire
     int output = open(log.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (output < 0)
         return fail(FAILED, "cannot write %s: %s", log.text, strerror(errno));
-    json_t *keys = grid_keys(runs, run), *store = grid_words(keys);
-    char **words = command_line(store, runs, directory);
+    json_t *keys = grid_keys(runs, run), *key_words = grid_words(keys);
+    char **words = command_line(key_words, runs, directory);
     pid_t parent = getpid();
     *child = fork();
     if (*child == 0)
@@ -65,7 +66,7 @@ outcome child_start(pid_t *child, const grid *runs, size_t run, const char *dire
         result = fail(FAILED, "cannot start a process: %s", strerror(errno));
     close(output);
     free((void *)words);
-    json_decref(store);
+    json_decref(key_words);
     json_decref(keys);
     return result;
 }
