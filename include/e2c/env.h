@@ -48,8 +48,13 @@ typedef struct e2c_frame {
     uint8_t *truncated;  /* [1] Time ran out: the task itself would have gone on. */
 
     /* Write when they change. All are 1 before a reset. */
-    uint8_t *active; /* [agents] Who acts next. An agent that rejoins has a fresh memory. */
+    uint8_t *active; /* [agents] Who acts next. */
     uint8_t *masks;  /* With E2C_ENV_MASKS. By agent, choice after choice: 1 for each legal one. */
+
+    /* [agents] Write when it changes; 0 before a reset. 1 for an inactive agent that only waits,
+     * as for its turn, and keeps its memory. Any other inactive agent has stopped, and rejoins with
+     * a fresh memory. Ignored for an active agent. Since 1.1. */
+    uint8_t *waiting;
 } e2c_frame;
 
 enum e2c_env_flag {

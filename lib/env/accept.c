@@ -124,6 +124,7 @@ static e2c_status check_frame(const e2c_env *env, const e2c_frame *frame) {
         env_clear_outcome(env, frame); /* Code shared with `step` may have written one. */
     }
     blank_inactive(&env->team, frame);
+    normalise_flags(frame->waiting, env->team.agent_count);
     TRY(check_observations(env, frame));
     return env->spec.flags & E2C_ENV_MASKS ? check_masks(&env->team, frame) : E2C_OK;
 }

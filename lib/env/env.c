@@ -119,6 +119,7 @@ static e2c_status allocate_buffers(e2c_env *env) {
     all[BUFFER_ACTIVE] = new_buffer(env, "active", TENSOR_U8, agents, 1);
     all[BUFFER_MASKS] =
         new_buffer(env, "masks", TENSOR_U8, spec->flags & E2C_ENV_MASKS ? size->masks : 0, 1);
+    all[BUFFER_WAITING] = new_buffer(env, "waiting", TENSOR_U8, agents, 1);
     env->saved = new_buffer(env, "saved", TENSOR_U8, spec->save_size, CACHE_LINE);
     ALLOCATE(&env->memory, env->progress, env->instance_count);
     ALLOCATE(&env->memory, env->frames, env->instance_count);
@@ -148,7 +149,8 @@ static void lay_out_frames(e2c_env *env) {
             .terminated = buffer_row(&all[BUFFER_TERMINATED], i),
             .truncated = buffer_row(&all[BUFFER_TRUNCATED], i),
             .active = buffer_row(&all[BUFFER_ACTIVE], i),
-            .masks = env->spec.flags & E2C_ENV_MASKS ? buffer_row(&all[BUFFER_MASKS], i) : NULL};
+            .masks = env->spec.flags & E2C_ENV_MASKS ? buffer_row(&all[BUFFER_MASKS], i) : NULL,
+            .waiting = buffer_row(&all[BUFFER_WAITING], i)};
     }
 }
 

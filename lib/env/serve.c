@@ -38,6 +38,7 @@ void env_request_reset(e2c_env *env, uint32_t instance, uint64_t seed) {
     frame->step = 0;
     env_clear_outcome(env, frame);
     ensure_bytes(frame->active, env->team.agent_count, 1);
+    ensure_bytes(frame->waiting, env->team.agent_count, 0);
     if (frame->masks)
         ensure_bytes(frame->masks, env->buffers[BUFFER_MASKS].size, 1);
     env->under_way[instance] = false;

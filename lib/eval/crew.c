@@ -20,14 +20,14 @@ uint32_t crew_sharing(const e2c_policy *policy) {
     return fewest;
 }
 
-static void init_scratch(struct crew_scratch *scratch, arena *memory, const e2c_policy *policy,
+static void init_scratch(struct crew_scratch *scratch, arena *memory, const crew *self,
                          uint32_t lane_size) {
-    const team *agents = &policy->team;
+    const team *agents = &self->env->team;
     if (!ALLOCATE(memory, scratch->tapes, agents->group_count))
         return;
     size_t largest = 0;
-    for (uint32_t i = 0; i < policy->actor_count; i++) {
-        const actor *one = &policy->actors[i];
+    for (uint32_t i = 0; i < self->policy->actor_count; i++) {
+        const actor *one = &self->actors[i];
         uint32_t rows = lane_size * one->agent_count;
         if (!scratch->tapes[one->group])
             scratch->tapes[one->group] = net_tape_create(memory, one->net, 1, rows, false);
@@ -44,14 +44,21 @@ e2c_status crew_init(crew *self, arena *memory, const e2c_policy *policy, const 
     self->policy = policy;
     self->env = stage->env;
     ALLOCATE(memory, self->memories, policy->actor_count);
-    ALLOCATE(memory, self->were_active, times(instances, policy->team.agent_count));
-    if (!ALLOCATE(memory, self->scratch, workers))
-        return memory->status;
-    for (uint32_t i = 0; i < policy->actor_count; i++)
-        ALLOCATE(memory, self->memories[i],
-                 times(instances, actor_memory_size(&policy->actors[i])));
+    ALLOCATE(memory, self->actors, policy->actor_count);
+    ALLOCATE(memory, self->remembers, times(instances, self->env->team.agent_count));
+    ALLOCATE(memory, self->scratch, workers);
+    TRY(memory->status);
+    for (uint32_t i = 0; i < policy->actor_count; i++) {
+        actor *one = &self->actors[i];
+        *one = policy->actors[i];
+        if (policy->shared) {
+            one->first_agent = self->env->team.groups[one->group].first_agent;
+            one->agent_count = self->env->team.groups[one->group].agent_count;
+        }
+        ALLOCATE(memory, self->memories[i], times(instances, actor_memory_size(one)));
+    }
     for (uint32_t i = 0; i < workers; i++)
-        init_scratch(&self->scratch[i], memory, policy, stage->lane_size);
+        init_scratch(&self->scratch[i], memory, self, stage->lane_size);
     return memory->status;
 }
 
@@ -61,8 +68,8 @@ decisions *crew_create_records(const crew *self, arena *memory, size_t slots) {
     if (!ALLOCATE(memory, records, policy->actor_count))
         return NULL;
     for (uint32_t i = 0; i < policy->actor_count; i++) {
-        const team_group *group = &policy->team.groups[policy->actors[i].group];
-        size_t rows = times(slots, policy->actors[i].agent_count);
+        const team_group *group = &self->env->team.groups[self->actors[i].group];
+        size_t rows = times(slots, self->actors[i].agent_count);
         ALLOCATE(memory, records[i].inputs, times(rows, group->observation_size));
         ALLOCATE(memory, records[i].fresh, rows);
         ALLOCATE(memory, records[i].choices, times(rows, group->actions.choice_count));
@@ -84,7 +91,7 @@ typedef struct stretch {
 } stretch;
 
 static bool next_stretch(stretch *at, const crew *self, const lane *part) {
-    const team *agents = &self->policy->team;
+    const team *agents = &self->env->team;
     const uint8_t *active = self->env->frames[part->first].active;
     at->first += at->count;
     at->offset += at->count * agents->groups[at->group].observation_size;
@@ -140,23 +147,31 @@ static decisions record_at(const decisions *record, const team_group *group, siz
                        .log_probabilities = record->log_probabilities + row};
 }
 
+/* What this step does with an agent's memory. Notes whether the next can go on from it. */
+static uint8_t follow_memory(const crew *self, const e2c_frame *frame, uint32_t agent) {
+    uint8_t *remembers =
+        self->remembers + (size_t)frame->index * self->env->team.agent_count + agent;
+    bool remembered = frame->step > 0 && *remembers;
+    bool held = remembered && !frame->active[agent] && frame->waiting[agent];
+    *remembers = frame->active[agent] || held;
+    return held ? MEMORY_HELD : remembered ? MEMORY_CARRIED : MEMORY_CLEARED;
+}
+
 /* Fills an actor's rows for one instance: its inputs, masks, memory flags and random streams. */
 static void gather(const crew *self, const actor *one, const e2c_frame *frame, const float *view,
                    const decisions *rows, uint64_t *streams) {
-    const team *agents = &self->policy->team;
+    const team *agents = &self->env->team;
     const team_group *group = &agents->groups[one->group];
     const team_offsets *at = &agents->agents[one->first_agent].at;
     size_t logits = group->actions.logit_count;
     uint64_t seed = frame->seed, step = frame->step;
     const uint8_t *active = frame->active + one->first_agent;
-    const uint8_t *were_active =
-        self->were_active + (size_t)frame->index * agents->agent_count + one->first_agent;
 
     memcpy(rows->inputs, view + at->observations,
            (size_t)one->agent_count * group->observation_size * sizeof *view);
     for (uint32_t i = 0, count = one->agent_count, first = one->first_agent; i < count; i++) {
         streams[i] = random_action_stream(seed, step, first + i);
-        rows->fresh[i] = step == 0 || !were_active[i];
+        rows->fresh[i] = follow_memory(self, frame, first + i);
     }
     if (!rows->masks)
         return;
@@ -169,7 +184,7 @@ static void gather(const crew *self, const actor *one, const e2c_frame *frame, c
 /* Hands an actor's actions for one instance to the environment. */
 static void deliver(const crew *self, const actor *one, const e2c_frame *frame,
                     const decisions *rows) {
-    const team *agents = &self->policy->team;
+    const team *agents = &self->env->team;
     const action_space *space = &agents->groups[one->group].actions;
     const team_offsets *at = &agents->agents[one->first_agent].at;
     size_t choices = space->choice_count, controls = space->control_count;
@@ -190,11 +205,11 @@ static void deliver(const crew *self, const actor *one, const e2c_frame *frame,
 
 void crew_act(const crew *self, const lane *part, uint32_t worker, const float *view, bool greedy,
               const decisions *records, size_t slot) {
-    const team *agents = &self->policy->team;
+    const team *agents = &self->env->team;
     const e2c_frame *frames = self->env->frames + part->first;
     const struct crew_scratch *scratch = &self->scratch[worker];
     for (uint32_t a = 0; a < self->policy->actor_count; a++) {
-        const actor *one = &self->policy->actors[a];
+        const actor *one = &self->actors[a];
         const team_group *group = &agents->groups[one->group];
         for (size_t i = 0; i < part->count; i++) {
             decisions rows = record_at(&records[a], group, (slot + i) * one->agent_count);
@@ -220,17 +235,14 @@ void crew_act(const crew *self, const lane *part, uint32_t worker, const float *
             deliver(self, one, &frames[i], &rows);
         }
     }
-    memcpy(self->were_active + (size_t)part->first * agents->agent_count, frames->active,
-           (size_t)part->count * agents->agent_count);
 }
 
 void crew_exchange(archive *file, crew *self) {
-    const e2c_policy *policy = self->policy;
     size_t instances = self->env->instance_count;
-    archive_tensor(file, TENSOR_U8, self->were_active, instances, policy->team.agent_count,
+    archive_tensor(file, TENSOR_U8, self->remembers, instances, self->env->team.agent_count,
                    "rollout.were_active");
-    for (uint32_t i = 0; i < policy->actor_count; i++)
-        if (actor_memory_size(&policy->actors[i]))
+    for (uint32_t i = 0; i < self->policy->actor_count; i++)
+        if (actor_memory_size(&self->actors[i]))
             archive_tensor(file, TENSOR_F32, self->memories[i], instances,
-                           actor_memory_size(&policy->actors[i]), "rollout.actor_memory.%u", i);
+                           actor_memory_size(&self->actors[i]), "rollout.actor_memory.%u", i);
 }

@@ -9,7 +9,7 @@
  * [slots][the actor's agents][...]. */
 typedef struct decisions {
     float *inputs;
-    uint8_t *fresh; /* Whether the memory was cleared first. */
+    uint8_t *fresh; /* What became of the memory: as for net_forward. */
     uint8_t *masks; /* Null if the environment has none. */
     int32_t *choices;
     float *draws, *log_probabilities;
@@ -18,8 +18,9 @@ typedef struct decisions {
 typedef struct crew {
     const e2c_policy *policy;
     e2c_env *env;
-    float **memories;     /* [actors] each [instances][its agents][state size] */
-    uint8_t *were_active; /* [instances][agents] In the last step. */
+    actor *actors;      /* The policy's, with the agents that use them in this environment. */
+    float **memories;   /* [actors] each [instances][its agents][state size] */
+    uint8_t *remembers; /* [instances][agents] Whether it acted, and has only waited since. */
     struct crew_scratch *scratch;
 } crew;
 
@@ -31,6 +32,7 @@ static inline size_t actor_memory_size(const actor *one) {
 /* The fewest agents that use one network, for driver_init. */
 uint32_t crew_sharing(const e2c_policy *policy);
 
+/* The environment's team must pass policy_check_fit. */
 e2c_status crew_init(crew *self, arena *memory, const e2c_policy *policy, const driver *stage);
 
 /* One record for each actor; null on failure, which stays in the arena's status. */

@@ -61,7 +61,7 @@ e2c_status e2c_replay(const e2c_policy *policy, e2c_env *env, uint64_t seed, e2c
     REQUIRE(watch);
     if ((unsigned)mode > E2C_ACTIONS_GREEDY)
         return FAIL(E2C_ERROR_ARGUMENT, "%s: %d is not an action mode", __func__, (int)mode);
-    TRY(team_check_fit(&policy->team, &env->team, false));
+    TRY(policy_check_fit(policy, &env->team));
     TRY(env_require_callbacks(env));
     replay self = {.memory = {.hooks = env->memory.hooks, .limit = env->memory.limit},
                    .seed = seed,

@@ -8,6 +8,7 @@
 #include "nn/gru.h"
 
 #include "nn/dispatch.h"
+#include "nn/net.h"
 
 #include <string.h>
 
@@ -26,8 +27,22 @@ static void copy_rows(float *to, size_t to_stride, const float *from, size_t fro
 /* Zeroes the rows of `values`, [rows][width], whose sequences start afresh at `step`. */
 static void clear_fresh(float *values, const sequences *batch, size_t step, size_t width) {
     for (size_t row = 0; batch->fresh && row < batch->rows; row++)
-        if (batch->fresh[step * batch->rows + row])
+        if (batch->fresh[step * batch->rows + row] == MEMORY_CLEARED)
             memset(values + row * width, 0, width * sizeof(float));
+}
+
+/* Undoes the step for the rows whose memory is held. That is a step with z = 1, so with that on the
+ * tape the backward pass gives the gates no gradient, and h all of it. */
+static void hold(const gru_step *step, float *outputs, const uint8_t *fresh) {
+    size_t width = step->width;
+    for (size_t row = 0; row < step->rows; row++) {
+        if (fresh[row] != MEMORY_HELD)
+            continue;
+        memcpy(outputs + row * width, step->before + row * width, width * sizeof(float));
+        float *z = step->from_input + (3 * row + 1) * width;
+        for (size_t i = 0; i < width; i++)
+            z[i] = 1;
+    }
 }
 
 void gru_forward(gru self, const gru_tape *tape, float *outputs, const float *inputs,
@@ -45,6 +60,8 @@ void gru_forward(gru self, const gru_tape *tape, float *outputs, const float *in
         clear_fresh(step.before, batch, t, width);
         dense_forward(self.memory, step.from_memory, step.before, rows);
         simd->gru_cell_forward(&step, outputs + t * size);
+        if (batch->fresh)
+            hold(&step, outputs + t * size, batch->fresh + t * rows);
     }
     if (batch->steps)
         copy_rows(state, state_stride, outputs + (batch->steps - 1) * size, width, rows, width);

@@ -19,7 +19,7 @@ typedef struct gru_tape {
 
 typedef struct sequences {
     size_t steps, rows;
-    const uint8_t *fresh; /* [steps][rows], or null: the memory is cleared before these steps. */
+    const uint8_t *fresh; /* [steps][rows], or null: as for net_forward. */
 } sequences;
 
 /* One step of a tape. */

@@ -75,9 +75,16 @@ typedef struct net_tape net_tape;
 net_tape *net_tape_create(arena *memory, const net *self, uint32_t steps, uint32_t rows,
                           bool training);
 
+/* What a step does with a sequence's memory. */
+enum {
+    MEMORY_CARRIED, /* Goes on from it. */
+    MEMORY_CLEARED, /* Goes on from zeros. */
+    MEMORY_HELD     /* Passes it on unchanged, and its gradient too, whatever the inputs. */
+};
+
 /* Returns the outputs, which last until the tape's next use. `state`, [rows][state size], goes in
- * as the memory before the first step and comes out as that after the last. Where `fresh`,
- * [steps][rows] or null, is set, the memory is cleared before that step. */
+ * as the memory before the first step and comes out as that after the last. `fresh`,
+ * [steps][rows], holds a MEMORY_ value for each step; null carries the memory through all. */
 const float *net_forward(const net *self, net_tape *tape, const float *inputs, uint32_t steps,
                          uint32_t rows, float *state, const uint8_t *fresh);
 

@@ -160,6 +160,13 @@ e2c_status policy_adopt(e2c_policy *self, const e2c_policy *source) {
     return E2C_OK;
 }
 
+e2c_status policy_check_fit(const e2c_policy *self, const team *found) {
+    TRY(team_check_fit(&self->team, found, true));
+    if (!self->shared && team_check_fit(&self->team, found, false) != E2C_OK)
+        return FAIL_AT(E2C_ERROR_ARGUMENT, "each agent has its own weights (actor.shared=false)");
+    return E2C_OK;
+}
+
 e2c_status policy_check_finite(const e2c_policy *self, e2c_status status) {
     for (uint32_t g = 0; g < self->team.group_count; g++) {
         const normaliser *inputs = &self->normalisers[g];

@@ -61,6 +61,10 @@ typedef struct layers_text {
 
 layers_text policy_layers_text(const e2c_policy *self);
 
+/* Fails, naming the difference, unless the policy can act for `found`. Where weights are shared,
+ * its groups may have any number of agents. */
+e2c_status policy_check_fit(const e2c_policy *self, const team *found);
+
 /* Fails with `status`, naming the place, if a weight or a normaliser is not finite. */
 e2c_status policy_check_finite(const e2c_policy *self, e2c_status status);
 

@@ -72,7 +72,7 @@ END_TEST
 
 static const char *const outputs[] = {"`instance`",  "`observations`", "`state`",    "`keys`",
                                       "`rewards`",   "`costs`",        "`saliency`", "`terminated`",
-                                      "`truncated`", "`active`",       "`masks`"};
+                                      "`truncated`", "`active`",       "`masks`",    "`waiting`"};
 enum { OUTPUTS = sizeof outputs / sizeof *outputs };
 
 static e2c_status overrun(const e2c_frame *frame, toy *owner) {
@@ -86,7 +86,8 @@ static e2c_status overrun(const e2c_frame *frame, toy *owner) {
                                  frame->terminated + 1,
                                  frame->truncated + 1,
                                  frame->active + AGENTS,
-                                 frame->masks + MASKS};
+                                 frame->masks + MASKS,
+                                 frame->waiting + AGENTS};
     if (frame->step == 7)
         *(uint8_t *)ends[owner->variant] = 0;
     return E2C_OK;

@@ -68,7 +68,7 @@ END_TEST
 
 static e2c_status ground_flyer(const e2c_frame *frame, toy *owner) {
     (void)owner;
-    frame->active[0] = frame->masks[0] = 200;
+    frame->active[0] = frame->masks[0] = frame->waiting[WALKERS] = 200;
     frame->active[WALKERS] = 0;
     *frame->truncated = *frame->terminated = frame->step == 1 ? 7 : 0;
     return E2C_OK;
@@ -78,7 +78,7 @@ START_TEST(flags_become_0_or_1_and_idle_controls_are_the_middle) {
     self.tamper = ground_flyer;
     const e2c_frame *frame = play("", 2);
     ck_assert(frame->controls[0] == 0.5f && frame->controls[1] == 1);
-    ck_assert(frame->active[0] == 1 && frame->masks[0] == 1);
+    ck_assert(frame->active[0] == 1 && frame->masks[0] == 1 && frame->waiting[WALKERS] == 1);
     ck_assert(*frame->terminated == 1 && *frame->truncated == 0);
 }
 END_TEST
@@ -86,6 +86,8 @@ END_TEST
 static e2c_status leave_traces(const e2c_frame *frame, toy *owner) {
     ck_assert(frame->saliency[1] == 1 && frame->costs[1] == 0 && !*frame->truncated);
     ck_assert(frame->request == E2C_REQUEST_STEP || (frame->masks[5] && frame->active[2]));
+    ck_assert_int_eq(frame->waiting[2], frame->request == E2C_REQUEST_STEP);
+    frame->waiting[2] = 1;
     frame->saliency[1] = frame->costs[1] = 5;
     frame->masks[5] = frame->active[2] = 0;
     *frame->truncated = frame->request == E2C_REQUEST_RESET || frame->step == 1;

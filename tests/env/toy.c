@@ -28,8 +28,9 @@ static e2c_status observe(const e2c_frame *frame, toy *self, uint64_t steps) {
         frame->state[agent] = state->places[agent];
         frame->keys[agent] = (uint64_t)lrintf(state->places[agent]);
     }
-    /* Walker 1 sits out for three steps. Walker 0 may not take its last gait on odd steps. */
+    /* Walker 1 waits for three steps. Walker 0 may not take its last gait on odd steps. */
     frame->active[1] = steps < 3 || steps >= 6;
+    frame->waiting[1] = !frame->active[1];
     frame->masks[2] = steps % 2 == 0;
     if (!frame->active[1])
         frame->observations[4] = NAN;

@@ -55,9 +55,10 @@ static problem problem_of(const kernels *math, uint64_t seed) {
     self.batch = random_floats(&self.memory, all * self.inputs, 1, stream);
     self.state = random_floats(&self.memory, self.rows * state_size, 1, stream);
     self.pull = random_floats(&self.memory, all * self.outputs, 1, stream);
+    const uint8_t uses[] = {MEMORY_CLEARED, MEMORY_HELD, MEMORY_CARRIED, MEMORY_CARRIED};
     ALLOCATE(&self.memory, self.fresh, all);
     for (size_t i = 0; i < all; i++)
-        self.fresh[i] = e2c_random_below(stream, 4) == 0;
+        self.fresh[i] = uses[e2c_random_below(stream, sizeof uses)];
     return self;
 }
 
@@ -71,7 +72,7 @@ static void affine(double *out, const double *weights, const double *bias, const
 }
 
 /* Turns the inputs in `values` into the outputs, for one step of one sequence. */
-static void reference_step(const problem *self, double *values, double *h) {
+static void reference_step(const problem *self, double *values, double *h, bool held) {
     double x[3 * MOST_WIDTH] = {0}, m[3 * MOST_WIDTH] = {0};
     double *const *tensor = self->tensors;
     size_t size = self->inputs;
@@ -89,7 +90,7 @@ static void reference_step(const problem *self, double *values, double *h) {
                 double r = 1 / (1 + exp(-x[j] - m[j]));
                 double z = 1 / (1 + exp(-x[width + j] - m[width + j]));
                 double n = tanh(x[2 * width + j] + r * m[2 * width + j]);
-                values[j] = h[j] = (1 - z) * n + z * h[j];
+                values[j] = h[j] = held ? h[j] : (1 - z) * n + z * h[j];
             }
             tensor += 4;
             h += width;
@@ -109,11 +110,11 @@ static double reference_loss(const problem *self, const float *outputs, const fl
         for (size_t i = 0; i < state_size; i++)
             h[i] = self->state[row * state_size + i];
         for (size_t at = row; at < (size_t)self->steps * self->rows; at += self->rows) {
-            if (self->fresh[at])
+            if (self->fresh[at] == MEMORY_CLEARED)
                 memset(h, 0, sizeof h);
             for (size_t i = 0; i < self->inputs; i++)
                 values[i] = self->batch[at * self->inputs + i];
-            reference_step(self, values, h);
+            reference_step(self, values, h, self->fresh[at] == MEMORY_HELD);
             for (size_t i = 0; i < self->outputs; i++) {
                 loss += values[i] * self->pull[at * self->outputs + i];
                 if (outputs)
@@ -229,10 +230,23 @@ START_TEST(rescaling_changes_one_output) {
 }
 END_TEST
 
+START_TEST(a_held_memory_keeps_its_bits) {
+    EACH_KERNELS(math) {
+        problem self = problem_of(math, _i);
+        memset(self.fresh, MEMORY_HELD, (size_t)self.steps * self.rows);
+        float *state = first_state(&self);
+        forward(&self, state);
+        ck_assert_mem_eq(state, self.state, sizeof *state * self.rows * net_state_size(self.model));
+        arena_release(&self.memory);
+    }
+}
+END_TEST
+
 START_TEST(a_nan_input_reaches_the_outputs) {
     EACH_KERNELS(math) {
         problem self = problem_of(math, _i);
         self.batch[0] = NAN;
+        self.fresh[0] = MEMORY_CARRIED;
         ck_assert(isnan(forward(&self, first_state(&self))[0]));
         arena_release(&self.memory);
     }
@@ -245,5 +259,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, every_choice_of_kernels_gives_the_plain_gradient, 0, 32);
     tcase_add_loop_test(tests, gradients_accumulate_and_are_zero_outside_the_tensors, 0, 16);
     tcase_add_loop_test(tests, rescaling_changes_one_output, 0, 8);
+    tcase_add_loop_test(tests, a_held_memory_keeps_its_bits, 0, 8);
     tcase_add_loop_test(tests, a_nan_input_reaches_the_outputs, 0, 4);
 }
