@@ -5,26 +5,47 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { MOST_SUGGESTIONS = 4 };
+
 typedef struct task {
     const char *name;
     e2c_status (*create)(e2c_env **env, const char *name, e2c_config *config);
-    const char *limit, *gamma, *steps; /* Suggestions; null for none. */
     const char *summary;
+    const char *suggestions[MOST_SUGGESTIONS][2]; /* A key and its value. */
 } task;
 
 static const task tasks[] = {
-    {"rover", rover_create, .limit = "8", .steps = "2500000",
-     .summary = "Rovers gather at points of interest, several at a time, without colliding."},
-    {"spread", spread_create, .gamma = "0.75", .steps = "12000000",
-     .summary = "Three agents cover three landmarks; collisions lower their reward."},
-    {"safe-spread", safe_spread_create, .limit = "1", .gamma = "0.75", .steps = "12000000",
-     .summary = "Three agents cover three landmarks, under a limit on collisions."},
-    {"safe-tag", safe_tag_create, .limit = "1.2", .gamma = "0.95", .steps = "24000000",
-     .summary = "Three predators catch a faster prey, under a limit on collisions."},
-    {"speaker-listener", speaker_listener_create, .steps = "2000000",
-     .summary = "A speaker who cannot move tells a listener which landmark to go to."},
-    {"reference", reference_create, .steps = "4000000",
-     .summary = "Two agents move and speak at once; each knows only the other's goal."},
+    {"rover",
+     rover_create,
+     "Rovers gather at points of interest, several at a time, without colliding.",
+     {{"limit", "8"}, {"steps", "2500000"}}},
+    {"spread",
+     spread_create,
+     "Three agents cover three landmarks; collisions lower their reward.",
+     {{"gamma", "0.75"}, {"steps", "12000000"}}},
+    {"safe-spread",
+     safe_spread_create,
+     "Three agents cover three landmarks, under a limit on collisions.",
+     {{"limit", "1"}, {"gamma", "0.75"}, {"steps", "12000000"}}},
+    {"safe-tag",
+     safe_tag_create,
+     "Three predators catch a faster prey, under a limit on collisions.",
+     {{"limit", "1.2"}, {"gamma", "0.95"}, {"steps", "24000000"}}},
+    {"speaker-listener",
+     speaker_listener_create,
+     "A speaker who cannot move tells a listener which landmark to go to.",
+     {{"steps", "2000000"}}},
+    {"reference",
+     reference_create,
+     "Two agents move and speak at once; each knows only the other's goal.",
+     {{"steps", "4000000"}}},
+    {"fleet",
+     fleet_create,
+     "Robots with lidar drive to their goals through clutter, and rarely collide.",
+     {{"limit", "0.01"},
+      {"limit.collision.kind", "chance"},
+      {"limit.missed", "0.4"},
+      {"steps", "20000000"}}},
 };
 
 enum { TASK_COUNT = sizeof tasks / sizeof *tasks, MESSAGE_SIZE = 512 };
@@ -49,11 +70,9 @@ static e2c_status refuse_name(const char *name) {
 }
 
 static e2c_status create(e2c_env **env, const task *chosen, e2c_config *config) {
-    const char *const suggestions[][2] = {
-        {"limit", chosen->limit}, {"gamma", chosen->gamma}, {"steps", chosen->steps}};
-    for (size_t i = 0; i < sizeof suggestions / sizeof *suggestions; i++) {
-        const char *key = suggestions[i][0], *value = suggestions[i][1];
-        e2c_status status = value ? e2c_config_suggest(config, key, value) : E2C_OK;
+    for (size_t i = 0; i < MOST_SUGGESTIONS && chosen->suggestions[i][0]; i++) {
+        e2c_status status =
+            e2c_config_suggest(config, chosen->suggestions[i][0], chosen->suggestions[i][1]);
         if (status != E2C_OK)
             return status;
     }
