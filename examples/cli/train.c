@@ -59,6 +59,9 @@ static outcome open_start(training *self) {
     const char *from = self->given->flags[FLAG_FROM];
     if (from) {
         outcome result = policy_open(&self->start, from, self->config);
+        if (result == DONE && !self->place.has_config)
+            result =
+                from_input(e2c_policy_recall_keys(self->config, self->start, E2C_RECALL_LIMITS));
         return result == DONE ? origin_check_start(self->origin, &self->place, from) : result;
     }
     if (!self->place.has_start || self->place.has_checkpoint)

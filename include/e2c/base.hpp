@@ -257,6 +257,9 @@ class Policy {
     void recall(Config &config) const {
         check(e2c_policy_recall(config.get(), policy));
     }
+    void recall(Config &config, uint32_t parts) const {
+        check(e2c_policy_recall_keys(config.get(), policy, parts));
+    }
     void save(const std::string &path) const {
         check(e2c_policy_save(policy, path.c_str()));
     }

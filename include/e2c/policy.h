@@ -44,8 +44,22 @@ E2C_API const char *e2c_policy_task(const e2c_policy *policy);
 /* Its limits and their verdict, as e2c_verdict_json gives them; null if untested. */
 E2C_API const char *e2c_policy_verdict_json(const e2c_policy *policy);
 
-/* Sets the keys that defined the policy's test (`env.` keys, limits, `episodes` and `seed`), so
- * that an evaluation repeats it. Keys that the user has set stay as they are. */
+/* The parts of a policy's keys. */
+enum {
+    E2C_RECALL_LIMITS =
+        1, /* Each limit with all its attributes, as `limit.NAME`, and any discount. */
+    E2C_RECALL_TASK = 2, /* For its own task: the `env.` keys, and the limits set to `none`. */
+    E2C_RECALL_TEST = 4, /* `episodes` and `seed`. */
+    E2C_RECALL_ACTOR = 8 /* `actor.layers` and `actor.shared`, which a warm start must match. */
+};
+
+/* Sets those `parts` of the policy's keys, above what a task suggests. Keys that the user sets,
+ * before or after, win. An index in `limit.NAME.agents` stays with its group at any team size. */
+E2C_API e2c_status e2c_policy_recall_keys(e2c_config *config, const e2c_policy *policy,
+                                          uint32_t parts);
+
+/* The same for the limits, the task and the test, so that an evaluation repeats the policy's own.
+ */
 E2C_API e2c_status e2c_policy_recall(e2c_config *config, const e2c_policy *policy);
 
 /* Agent `index` of the team, with its own memory. The policy must outlive it. */

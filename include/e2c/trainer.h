@@ -84,7 +84,9 @@ E2C_API e2c_status e2c_trainer_save(e2c_trainer *trainer, const char *path);
 E2C_API e2c_status e2c_trainer_resume(e2c_trainer *trainer, const char *path);
 
 /* Before the first step: takes the actors' weights and normalisers from a policy with the same
- * networks, observations and actions. Its groups may have other numbers of agents. */
+ * networks, observations and actions. Its groups may have other numbers of agents.
+ * It refuses a policy with a limit that the run's config neither sets nor drops with `none`: see
+ * e2c_policy_recall_keys. */
 E2C_API e2c_status e2c_trainer_warm_start(e2c_trainer *trainer, const e2c_policy *policy);
 
 #endif

@@ -113,20 +113,44 @@ static const char *read_index(uint32_t *index, const char *text) {
     return digits ? skip_spaces(text + digits) : NULL;
 }
 
-static term range_term(const char *text) {
+/* Its `end` is wherever the numbers stop. */
+static term read_range(const char *text) {
     term found = {0};
     text = read_index(&found.first, text);
     found.last = found.first;
     if (text && *text == '-')
         text = read_index(&found.last, skip_spaces(text + 1));
-    found.end = text ? end_of_term(text) : NULL;
+    found.end = text;
     return found;
+}
+
+static term range_term(const char *text) {
+    term found = read_range(text);
+    found.end = found.end ? end_of_term(found.end) : NULL;
+    return found;
+}
+
+/* Such as "scouts[1]" or "scouts[0-2]", counted within the group. */
+static term member_term(const team *agents, const char *text) {
+    for (uint32_t i = 0; i < agents->group_count; i++) {
+        const team_group *group = &agents->groups[i];
+        size_t length = strlen(group->name);
+        if (strncmp(group->name, text, length) != 0 || text[length] != '[')
+            continue;
+        term found = read_range(text + length + 1);
+        if (found.end && *found.end == ']' && found.last < group->agent_count)
+            return (term){group->first_agent + found.first, group->first_agent + found.last,
+                          end_of_term(found.end + 1)};
+    }
+    return (term){0};
 }
 
 static e2c_status choose_agents(bool *chosen, const team *agents, const limit_keys *keys) {
     for (const char *text = keys->agents ? keys->agents : "all";; text++) {
         text = skip_spaces(text);
         term found = group_term(agents, text);
+        if (!found.end)
+            found = member_term(agents, text);
         if (!found.end)
             found = range_term(text);
         if (!found.end || found.first > found.last || found.last >= agents->agent_count) {

@@ -3,6 +3,7 @@
 #define CORE_CONFIG_H
 
 #include "core/arena.h"
+#include "core/team.h"
 
 #include <e2c/config.h>
 #include <e2c/team.h>
@@ -88,7 +89,17 @@ e2c_status config_check_conflicts(const json_t *current, const json_t *saved,
  * after the first cost. False if memory runs out. */
 bool config_json_set_limit(json_t *object, const char *name, bool first, double value);
 
-/* e2c_policy_recall, from an object of config_to_json. */
-e2c_status config_recall(e2c_config *config, const json_t *saved);
+/* The value there of the limit named after the first cost, in either spelling; null if none. */
+const char *config_json_first_limit(const json_t *object, const char *first_cost);
+
+/* e2c_policy_recall_keys, from an object of config_to_json, or null, and the team that it was for.
+ */
+e2c_status config_recall(e2c_config *config, const json_t *saved, const team *trained,
+                         uint32_t parts);
+
+/* Fails if `saved` has a limit that `config`, for the team `found`, neither sets nor drops. A
+ * task's suggestion counts only where it is the very same limit. */
+e2c_status config_check_limits_kept(const e2c_config *config, const team *found,
+                                    const json_t *saved, const team *trained);
 
 #endif

@@ -69,7 +69,9 @@ static bool is_first_limit(const char *key, const char *named) {
     return strcmp(key, "limit") == 0 || strcmp(key, named) == 0;
 }
 
-static const char *first_limit(const json_t *object, const char *named) {
+const char *config_json_first_limit(const json_t *object, const char *first_cost) {
+    char named[KEY_SIZE];
+    snprintf(named, sizeof named, "limit.%s", first_cost ? first_cost : "");
     return text_in(object,
                    text_in(object, named) && !is_outranked(object, named) ? named : "limit");
 }
@@ -110,7 +112,8 @@ e2c_status config_check_conflicts(const json_t *current, const json_t *saved,
     conflicts found = {0};
     char first[KEY_SIZE];
     snprintf(first, sizeof first, "limit.%s", first_cost ? first_cost : "");
-    compare(&found, "limit", first_limit(current, first), first_limit(saved, first));
+    compare(&found, "limit", config_json_first_limit(current, first_cost),
+            config_json_first_limit(saved, first_cost));
     const char *key;
     json_t *value;
     json_object_foreach((json_t *)current, key, value) {
@@ -128,40 +131,4 @@ e2c_status config_check_conflicts(const json_t *current, const json_t *saved,
         snprintf(more, sizeof more, "; and %zu more", found.unlisted);
     return FAIL(E2C_ERROR_ARGUMENT, "the settings conflict with those of the saved run: %s%s",
                 found.list, more);
-}
-
-static bool defines_test(const char *key) {
-    static const char *const keys[] = {"limit", "cost.discounted", "cost.gamma", "episodes",
-                                       "seed"};
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
-        if (strcmp(key, keys[i]) == 0)
-            return true;
-    return text_starts_with(key, "limit.") || text_starts_with(key, "env.");
-}
-
-static e2c_status recall_key(e2c_config *config, const json_t *saved, const char *key) {
-    const char *value = text_in(saved, key);
-    if (value && strcmp(key, "cost.gamma") == 0 && strcmp(value, "auto") == 0)
-        value = text_in(saved, "gamma");
-    if (!value)
-        return FAIL(E2C_ERROR_FORMAT, "`%s` has no value", key);
-    return layers_set(config, is_outranked(saved, key) ? LAYER_RECALLED_LOW : LAYER_RECALLED, key,
-                      value);
-}
-
-static e2c_status recall(e2c_config *config, void *saved) {
-    const char *key;
-    json_t *value;
-    json_object_foreach(saved, key, value) {
-        e2c_status status = defines_test(key) ? recall_key(config, saved, key) : E2C_OK;
-        if (status != E2C_OK)
-            return FAIL_AT(status == E2C_ERROR_MEMORY ? status : E2C_ERROR_FORMAT,
-                           "the saved settings");
-    }
-    return E2C_OK;
-}
-
-e2c_status config_recall(e2c_config *config, const json_t *saved) {
-    REQUIRE(config);
-    return layers_change(config, recall, (json_t *)saved);
 }

@@ -11,8 +11,7 @@ enum { MAX_ENTRIES = 8192 };
 typedef enum layer {
     LAYER_DECLARED, /* The default of an `env.` key. */
     LAYER_SUGGESTED,
-    LAYER_RECALLED_LOW, /* From a policy's file, where it was outranked. */
-    LAYER_RECALLED,
+    LAYER_RECALLED, /* From a policy's file. */
     LAYER_USER,
     LAYER_COUNT
 } layer;

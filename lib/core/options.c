@@ -79,7 +79,7 @@ static const option limit_rows[LIMIT_KEY_COUNT] = {
            "The cost above which an episode or a step counts against the limit."),
      OPTION_NUMBER, .minimum = -1e30, .maximum = 1e30},
     {SHOWN("limit.NAME.agents", "Limits", "all", "all, or groups, indices and ranges joined by +",
-           "The agents whose cost counts, as in `scouts+4+6-7`."),
+           "The agents whose cost counts, as in `scouts+4+6-7`, or `scouts[0-1]` within a group."),
      OPTION_VERBATIM, .word = "all"},
     {SHOWN("limit.NAME.combine", "Limits", "sum", "one of sum|any",
            "A step's cost is the `sum` over those agents, or 1 if `any` of them has a cost."),

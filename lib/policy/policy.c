@@ -242,9 +242,3 @@ const char *e2c_policy_task(const e2c_policy *policy) {
 const char *e2c_policy_verdict_json(const e2c_policy *policy) {
     return policy ? policy->verdict : NULL;
 }
-
-e2c_status e2c_policy_recall(e2c_config *config, const e2c_policy *policy) {
-    REQUIRE(config);
-    REQUIRE(policy);
-    return policy->settings ? config_recall(config, policy->settings) : E2C_OK;
-}

@@ -79,6 +79,14 @@ e2c_status policy_adopt(e2c_policy *self, const e2c_policy *source);
 e2c_status policy_record(e2c_policy *self, const char *task, const json_t *keys,
                          const char *verdict);
 
+/* config_check_limits_kept, for the policy's limits. */
+e2c_status policy_check_limits_kept(const e2c_policy *self, const e2c_config *config,
+                                    const team *found);
+
+/* A copy of `config`, which may be null, with the policy's limits too. The caller destroys it. */
+e2c_status policy_config_with_limits(e2c_config **copy, const e2c_config *config,
+                                     const e2c_policy *self, const team *found);
+
 /* Exchanges weights and normalisers, under names that start with `prefix`. */
 void policy_exchange(archive *file, e2c_policy *self, const char *prefix);
 

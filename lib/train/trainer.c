@@ -31,6 +31,7 @@ static e2c_status assemble(e2c_trainer *self, const e2c_config *config) {
     self->keys = config_to_json(config);
     if (!self->keys)
         return E2C_ERROR_MEMORY;
+    TRY(e2c_config_copy(&self->config, config));
     TRY(create_modules(self, config));
     TRY(driver_init(&self->stage, memory, self->env, crew_sharing(self->policy),
                     self->plan.keys.threads));
@@ -89,6 +90,7 @@ void e2c_trainer_destroy(e2c_trainer *trainer) {
     e2c_policy_destroy(trainer->policy);
     e2c_entropy_destroy(trainer->entropy);
     e2c_constraints_destroy(trainer->constraints);
+    e2c_config_destroy(trainer->config);
     json_decref(trainer->keys);
     arena_release(&trainer->memory);
 }
@@ -146,6 +148,7 @@ e2c_status e2c_trainer_warm_start(e2c_trainer *trainer, const e2c_policy *policy
     REQUIRE(trainer);
     REQUIRE(policy);
     TRY(trainer_require_unused(trainer, __func__));
+    TRY(policy_check_limits_kept(policy, trainer->config, &trainer->env->team));
     fpmode host = fpmode_enter();
     e2c_status status = policy_adopt(trainer->policy, policy);
     trainer->policy->mode = trainer_action_mode(trainer);

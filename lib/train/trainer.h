@@ -33,6 +33,7 @@ struct e2c_trainer {
     arena memory;
     e2c_env *env;
     json_t *keys;         /* The config, which a checkpoint must agree with. */
+    e2c_config *config;   /* A copy, which tells the user's limits from the task's. */
     double *first_limits; /* [limits] Their values in the config. */
     plan plan;
 

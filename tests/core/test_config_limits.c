@@ -77,6 +77,12 @@ START_TEST(unclear_limits_are_refused) {
 }
 END_TEST
 
+static e2c_status recall(e2c_config *config, const json_t *saved) {
+    const team trained = {.cost_count = 1, .costs = &(team_cost){.name = "crash"}};
+    return config_recall(config, saved, &trained,
+                         E2C_RECALL_LIMITS | E2C_RECALL_TASK | E2C_RECALL_TEST);
+}
+
 static void set_some(e2c_config *config,
                      e2c_status (*set)(e2c_config *, const char *, const char *),
                      uint64_t *stream) {
@@ -95,7 +101,7 @@ static void assert_same_run(const e2c_config *config, uint64_t task_seed) {
 
     json_t *saved = config_to_json(config), *current = config_to_json(reread);
     assert_ok(config_check_conflicts(current, saved, "crash"));
-    assert_ok(config_recall(recalled, saved));
+    assert_ok(recall(recalled, saved));
     assert_ok(e2c_config_suggest(recalled, "limit", "none"));
     assert_limits(recalled, summarise(config).text);
     json_decref(saved);
@@ -132,7 +138,7 @@ START_TEST(recall_brings_the_test_back_and_yields_to_the_user) {
     json_t *saved = json_of("limit.crash=4 limit.heat=1 env.agents=5 env.map=a seed=7 episodes=50 "
                             "gamma=0.5 cost.gamma=auto cost.discounted=true steps=11");
     e2c_config *config = config_of("limit=2 env.map=b");
-    assert_ok(config_recall(config, saved));
+    assert_ok(recall(config, saved));
     assert_limits(config, "crash=2 heat=1");
     assert_value(config, "env.map", "b");
     assert_value(config, "env.agents", "5");
@@ -143,7 +149,7 @@ START_TEST(recall_brings_the_test_back_and_yields_to_the_user) {
 
     json_object_set_new(saved, "seed", json_string("8"));
     json_object_set_new(saved, "limit.heat", json_string("much"));
-    assert_fails(config_recall(config, saved), E2C_ERROR_FORMAT, "limit.heat");
+    assert_fails(recall(config, saved), E2C_ERROR_FORMAT, "limit.heat");
     assert_value(config, "seed", "7");
     json_decref(saved);
     e2c_config_destroy(config);

@@ -34,7 +34,8 @@ static e2c_status set_key(e2c_config *config) {
 
 static e2c_status recall_keys(e2c_config *config) {
     json_t *saved = json_pack("{s:s, s:s}", "limit.heat", "2", "env.map", "hall");
-    e2c_status status = config_recall(config, saved);
+    e2c_status status =
+        config_recall(config, saved, &(team){0}, E2C_RECALL_LIMITS | E2C_RECALL_TASK);
     json_decref(saved);
     return status;
 }

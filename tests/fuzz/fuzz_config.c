@@ -42,7 +42,8 @@ static void check_round_trip(const e2c_config *config, const char *path) {
     insist(e2c_config_write(config, path) == E2C_OK && e2c_config_read(reread, path) == E2C_OK);
     json_t *before = config_to_json(config), *after = config_to_json(reread);
     insist(json_equal(before, after) && config_check_conflicts(after, before, "crash") == E2C_OK);
-    insist(config_recall(reread, before) == E2C_OK);
+    const team trained = {.cost_count = 1, .costs = &(team_cost){.name = "crash"}};
+    insist(config_recall(reread, before, &trained, ~0U) == E2C_OK);
     json_decref(before);
     json_decref(after);
     e2c_config_destroy(reread);

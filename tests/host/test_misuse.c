@@ -206,6 +206,8 @@ static void misuse_policy(void) {
     REFUSED(e2c_policy_export(policy, NULL, NULL));
     REFUSED(e2c_policy_recall(NULL, policy));
     REFUSED(e2c_policy_recall(config, NULL));
+    REFUSED(e2c_policy_recall_keys(NULL, policy, E2C_RECALL_LIMITS));
+    REFUSED(e2c_policy_recall_keys(config, NULL, E2C_RECALL_LIMITS));
     ZERO(e2c_policy_team(NULL));
     ZERO(e2c_policy_action_mode(NULL));
     ZERO(e2c_policy_task(NULL));
