@@ -1,10 +1,15 @@
-/* Loads a policy and lets its first agent act, with no trainer and no environment.
+/* Lets a policy's agents act, with no trainer, and prints the return of each episode.
  *
- *     deploy policy.safetensors */
-#include <e2c/policy.h>
+ *     deploy POLICY [SEED ...]
+ *
+ * The bundled task that the policy was trained on stands in for your robots or your simulator.
+ * Given the seeds of a test's episodes, this repeats them. */
+#include <e2c/e2c.h>
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 static void check(e2c_status status) {
     if (status != E2C_OK) {
@@ -13,34 +18,84 @@ static void check(e2c_status status) {
     }
 }
 
-/* Room for any agent. A robot would know its own sizes. */
-static float observation[E2C_MAX_SIZE], controls[E2C_MAX_SIZE];
-static int32_t choices[E2C_MAX_SIZE];
+static e2c_agent *agents[E2C_MAX_AGENTS];
+static uint32_t agent_count;
+
+/* Room for a bundled task's team. A robot would know its own sizes. */
+static int32_t team_choices[E2C_MAX_SIZE];
+static float team_controls[E2C_MAX_SIZE];
+
+static void create_agents(const e2c_policy *policy, const e2c_team *team) {
+    uint32_t index = 0;
+    for (uint32_t group = 0; group < team->group_count; group++)
+        for (uint32_t i = 0; i < team->groups[group].agent_count; i++, index++)
+            check(e2c_agent_create_in_group(&agents[index], policy, group, index,
+                                            E2C_ACTIONS_TESTED));
+    agent_count = index;
+}
+
+/* One step of each agent. The team's arrays hold their values one agent after another. */
+static void act(const e2c_team *team, const e2c_frame *frame) {
+    const float *observation = frame->observations; /* Raw, in their own units. */
+    const uint8_t *mask = frame->masks;
+    int32_t *choices = team_choices;
+    float *controls = team_controls;
+    uint32_t index = 0;
+    for (const e2c_group *group = team->groups; index < agent_count; group++)
+        for (uint32_t i = 0; i < group->agent_count; i++, index++) {
+            if (frame->active[index])
+                check(e2c_agent_act(choices, controls, agents[index], observation, mask));
+            else
+                e2c_agent_skip(agents[index], frame->waiting[index]);
+            observation += group->observation_size;
+            choices += group->choice_count;
+            controls += group->control_count;
+            for (uint32_t choice = 0; mask && choice < group->choice_count; choice++)
+                mask += group->choice_sizes[choice];
+        }
+}
+
+static void play_episode(e2c_env *world, uint64_t seed) {
+    const e2c_env_spec *spec = e2c_env_describe(world);
+    const e2c_frame *frame = e2c_env_frame(world, 0);
+    uint32_t rewards = spec->flags & E2C_ENV_AGENT_REWARDS ? agent_count : 1;
+    double total = 0;
+    check(e2c_env_reset(world, 0, seed));
+    for (uint32_t index = 0; index < agent_count; index++)
+        e2c_agent_reset(agents[index], seed); /* Once in each episode, with a new seed. */
+    while (!*frame->terminated && !*frame->truncated) {
+        act(spec->team, frame);
+        check(e2c_env_step(world, 0, team_choices, team_controls));
+        for (uint32_t i = 0; i < rewards; i++)
+            total += (double)frame->rewards[i] / rewards;
+    }
+    printf("seed %" PRIu64 ": return %.6f\n", seed, total);
+}
 
 int main(int count, char **arguments) {
-    if (count != 2) {
-        fprintf(stderr, "usage: deploy POLICY\n");
+    if (count < 2) {
+        fprintf(stderr, "usage: deploy POLICY [SEED ...]\n");
         return EXIT_FAILURE;
     }
     e2c_policy *policy;
-    e2c_agent *agent;
+    e2c_config *config;
+    e2c_env *world;
     check(e2c_policy_load(&policy, arguments[1], NULL));
-    check(e2c_agent_create(&agent, policy, 0, E2C_ACTIONS_TESTED));
-    const e2c_group *group = &e2c_policy_team(policy)->groups[0];
+    check(e2c_config_create(&config));
+    check(e2c_policy_recall(config, policy));
+    check(e2c_task_create(&world, e2c_policy_task(policy), config));
+    create_agents(policy, e2c_env_describe(world)->team);
 
-    e2c_agent_reset(agent, 1); /* At the start of each episode. */
-    for (int step = 0; step < 5; step++) {
-        observation[0] = 0.1f * (float)step; /* Read the sensors here, in their own units. */
-        check(e2c_agent_act(choices, controls, agent, observation, NULL));
+    for (int i = 2; i < count; i++)
+        play_episode(world, strtoull(arguments[i], NULL, 10));
+    uint64_t seed = (uint64_t)time(NULL) << 32; /* The clock, and a count of episodes. */
+    for (int episode = 0; count == 2 && episode < 5; episode++)
+        play_episode(world, seed++);
 
-        printf("step %d:", step);
-        for (uint32_t i = 0; i < group->choice_count; i++)
-            printf(" %d", (int)choices[i]);
-        for (uint32_t i = 0; i < group->control_count; i++)
-            printf(" %+.3f", controls[i]);
-        printf("\n");
-    }
-    e2c_agent_destroy(agent);
+    for (uint32_t index = 0; index < agent_count; index++)
+        e2c_agent_destroy(agents[index]);
+    e2c_env_destroy(world);
+    e2c_config_destroy(config);
     e2c_policy_destroy(policy);
     return EXIT_SUCCESS;
 }

@@ -16,7 +16,7 @@ run: $(OUT)/train
 	$(CC) $(CFLAGS) -std=c99 -c $(OUT)/policy.c -o $(OUT)/policy.o
 	$(CXX) $(CXXFLAGS) -std=c++11 -I$(OUT) deployed.cpp $(OUT)/floor.o $(OUT)/policy.o \
 		$(BOX2D_FLAGS) -o $(OUT)/deployed
-	$(OUT)/deployed
+	$(OUT)/deployed <$(OUT)/policy.c.seeds
 
 $(OUT)/floor.o: floor.cpp floor.hpp
 	@mkdir -p $(OUT)

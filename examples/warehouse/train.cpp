@@ -1,5 +1,5 @@
 /* Trains the warehouse robots in the simulator's own loop, prints the verdict, and writes the
- * policy as C.
+ * policy as C, and the seeds of the test's shifts to POLICY.c.seeds.
  *
  *     train POLICY.c [key=value ...]
  *
@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstdio>
 #include <e2c/e2c.hpp>
+#include <fstream>
 
 namespace {
 
@@ -57,6 +58,14 @@ e2c::Trainer::Progress report_tenths() {
     };
 }
 
+void write_seeds(const std::string &path, const e2c::Verdict &verdict) {
+    std::ofstream file(path);
+    for (uint32_t i = 0; verdict.episode(i); i++)
+        file << verdict.episode(i)->seed << '\n';
+    if (!file.flush())
+        throw std::runtime_error("cannot write " + path);
+}
+
 bool train(const char *policy_path, const e2c::Config &config) {
     e2c::Env env = e2c::Env::hosted(describe_warehouse(), config);
     std::vector<Floor> floors(env.size());
@@ -73,6 +82,7 @@ bool train(const char *policy_path, const e2c::Config &config) {
 
     std::printf("\n%s", trainer.verdict().text().c_str());
     trainer.policy().export_c(policy_path);
+    write_seeds(std::string(policy_path) + ".seeds", trainer.verdict());
     return trainer.verdict().met();
 }
 

@@ -243,6 +243,8 @@ class Verdict {
     const e2c_verdict *verdict;
 };
 
+class Env;
+
 /* Owns a policy that it loaded, and borrows one that a trainer gave. */
 class Policy {
   public:
@@ -260,6 +262,18 @@ class Policy {
     void recall(Config &config, uint32_t parts) const {
         check(e2c_policy_recall_keys(config.get(), policy, parts));
     }
+
+    /* Records a later test, in a policy that was loaded. */
+    void add_verdict(const Verdict &verdict, const Env &env, const Config &config,
+                     const char *note = nullptr);
+    /* Null past the last. */
+    const char *verdict_json(uint32_t index = 0) const {
+        return e2c_policy_verdict_json_at(policy, index);
+    }
+    const char *conditions_json(uint32_t index = 0) const {
+        return e2c_policy_conditions_json_at(policy, index);
+    }
+
     void save(const std::string &path) const {
         check(e2c_policy_save(policy, path.c_str()));
     }
@@ -276,12 +290,17 @@ class Agent {
   public:
     Agent(const Policy &policy, uint32_t index, e2c_action_mode mode = E2C_ACTIONS_TESTED)
         : handle(create(e2c_agent_create, policy.get(), index, mode)) {}
+    Agent(const Policy &policy, uint32_t group, uint32_t index, e2c_action_mode mode)
+        : handle(create(e2c_agent_create_in_group, policy.get(), group, index, mode)) {}
     e2c_agent *get() const {
         return handle.get();
     }
 
     void reset(uint64_t seed) {
         e2c_agent_reset(get(), seed);
+    }
+    void skip(bool waiting) {
+        e2c_agent_skip(get(), waiting);
     }
     void act(int32_t *choices, float *controls, const float *observation,
              const uint8_t *mask = nullptr) {

@@ -229,6 +229,13 @@ class Env {
     Handle<e2c_env> handle;
 };
 
+inline void Policy::add_verdict(const Verdict &verdict, const Env &env, const Config &config,
+                                const char *note) {
+    if (!owned)
+        throw Error(E2C_ERROR_STATE, "the policy is borrowed: save it, and load a copy");
+    check(e2c_policy_add_verdict(owned.get(), verdict.get(), env.get(), config.get(), note));
+}
+
 } // namespace e2c
 
 #endif

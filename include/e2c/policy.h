@@ -8,6 +8,8 @@
 
 typedef struct e2c_policy e2c_policy;
 typedef struct e2c_agent e2c_agent;
+struct e2c_env;
+struct e2c_verdict;
 
 typedef enum e2c_action_mode {
     E2C_ACTIONS_TESTED = 0,  /* Whichever of the others the policy was tested in. */
@@ -41,8 +43,22 @@ E2C_API e2c_action_mode e2c_policy_action_mode(const e2c_policy *policy);
 /* The name of the environment that it was trained on; null if untrained. */
 E2C_API const char *e2c_policy_task(const e2c_policy *policy);
 
-/* Its limits and their verdict, as e2c_verdict_json gives them; null if untested. */
+/* Its limits and their first verdict, as e2c_verdict_json gives them; null if untested. */
 E2C_API const char *e2c_policy_verdict_json(const e2c_policy *policy);
+
+/* Records a later test of this policy after the earlier ones, which stay; save the policy to keep
+ * it. `env` and `config` are those of the test. `note`, which may be null, is a line of UTF-8, such
+ * as the simulator's version. No other thread may use the policy meanwhile. Since 1.1. */
+E2C_API e2c_status e2c_policy_add_verdict(e2c_policy *policy, const struct e2c_verdict *verdict,
+                                          const struct e2c_env *env, const e2c_config *config,
+                                          const char *note);
+
+/* Each recorded verdict, the earliest first, and the conditions under which it holds; null past the
+ * last. The conditions are a JSON object with the simulator's name as `task`, the number of
+ * `agents` in each group, `actions`, `keys` with the `env.` keys and `seed`, and any `note`. The
+ * texts last as long as the policy, unless a trainer owns it. Since 1.1. */
+E2C_API const char *e2c_policy_verdict_json_at(const e2c_policy *policy, uint32_t index);
+E2C_API const char *e2c_policy_conditions_json_at(const e2c_policy *policy, uint32_t index);
 
 /* The parts of a policy's keys. */
 enum {
@@ -62,13 +78,27 @@ E2C_API e2c_status e2c_policy_recall_keys(e2c_config *config, const e2c_policy *
  */
 E2C_API e2c_status e2c_policy_recall(e2c_config *config, const e2c_policy *policy);
 
-/* Agent `index` of the team, with its own memory. The policy must outlive it. */
+/* Agent `index` of the team, with its own memory. The policy must outlive it. A team of one group
+ * with shared weights may have any size, so there `index` may pass the team that was trained. */
 E2C_API e2c_status e2c_agent_create(e2c_agent **agent, const e2c_policy *policy, uint32_t index,
                                     e2c_action_mode mode);
+
+/* The same where weights are shared and the groups have other sizes than in training: a member of
+ * `group`, whose `index` counts through all groups of the team in which it acts. Since 1.1. */
+E2C_API e2c_status e2c_agent_create_in_group(e2c_agent **agent, const e2c_policy *policy,
+                                             uint32_t group, uint32_t index, e2c_action_mode mode);
 E2C_API void e2c_agent_destroy(e2c_agent *agent);
 
-/* Starts an episode: clears the memory and seeds the sampling. All agents may share one seed. */
+/* Starts an episode: clears the memory and seeds the sampling. Give each episode a new seed, which
+ * the whole team may share. Then call e2c_agent_act or e2c_agent_skip in each step.
+ *
+ * The same seed again repeats the draws if the first observation is the same too, and else gives
+ * other draws. */
 E2C_API void e2c_agent_reset(e2c_agent *agent, uint64_t seed);
+
+/* For a step in which the agent is inactive. With `waiting`, as in e2c_frame, it keeps its memory;
+ * without, it has stopped and will rejoin with a fresh one. Since 1.1. */
+E2C_API void e2c_agent_skip(e2c_agent *agent, int waiting);
 
 /* Chooses one action from a raw observation, without allocating. A null `mask` allows everything;
  * `choices` or `controls` may be null if the agent has none. An observation that is not finite,

@@ -1,30 +1,20 @@
 /* A policy as one C file: a summary, its sizes and tensors, and the code of io/export_source.h. */
+#include "io/export.h"
+
 #include "core/error.h"
-#include "core/file.h"
 #include "core/fpmode.h"
 #include "core/number.h"
 #include "core/random.h"
 #include "io/export_source.h"
-#include "policy/policy.h"
 
 #include <float.h>
-#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
-/* C99 tells external names apart by 31 characters, and the longest suffix is "_reset". */
-enum { LONGEST_PREFIX = 25, NUMBERS_PER_LINE = 5, LINE_SIZE = 256 };
+enum { NUMBERS_PER_LINE = 5, LINE_SIZE = 256 };
 
 #define SMALL_LETTERS "abcdefghijklmnopqrstuvwxyz"
 #define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
-typedef struct exporter {
-    arena memory;
-    const e2c_policy *policy;
-    file_writer out;
-    char prefix[LONGEST_PREFIX + 1], capitals[LONGEST_PREFIX + 1];
-    float *tensor; /* Room for the largest. */
-} exporter;
 
 /* Writes source in which `$` and `@` stand for the prefix. */
 static void write_source(exporter *self, const char *source) {
@@ -37,88 +27,13 @@ static void write_source(exporter *self, const char *source) {
     }
 }
 
-/* write_source, printf-style. Never for a user's text. */
-__attribute__((format(printf, 2, 3))) static void emit(exporter *self, const char *format, ...) {
+void emit(exporter *self, const char *format, ...) {
     char line[LINE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     write_source(self, line);
-}
-
-/* Writes a user's text inside a comment. It escapes whatever could end the comment, open another,
- * form a trigraph or splice lines, and U+2000 to U+207F, among which are line separators and the
- * marks that reorder text on the screen. */
-static void write_quoted(exporter *self, const char *text) {
-    int escaping = 0;
-    emit(self, "\"");
-    for (const unsigned char *at = (const unsigned char *)(text ? text : ""); *at; at++) {
-        if (at[0] == 0xe2 && (at[1] == 0x80 || at[1] == 0x81))
-            escaping = 3;
-        if (escaping > 0 || *at < ' ' || strchr("*?\\\"\x7f", *at))
-            file_print(&self->out, "\\x%02x", *at);
-        else
-            file_write(&self->out, at, 1);
-        escaping -= escaping > 0;
-    }
-    emit(self, "\"");
-}
-
-/* A member, in enough digits to tell it from the object's limit. */
-static number_text figure(const json_t *object, const char *key) {
-    const json_t *value = json_object_get(object, key), *limit = json_object_get(object, "limit");
-    if (!json_is_number(value))
-        return (number_text){"unknown"};
-    return number_format_beside(json_number_value(value),
-                                limit ? json_number_value(limit) : INFINITY, 6);
-}
-
-static const char *outcome(const json_t *object) {
-    return json_is_true(json_object_get(object, "met")) ? "met" : "NOT MET";
-}
-
-static void write_verdict(exporter *self, const json_t *verdict) {
-    const json_t *limits = json_object_get(verdict, "constraints");
-    emit(self, " * Test: return %s over %s episodes; limits %s.\n", figure(verdict, "return").text,
-         figure(verdict, "episodes").text, json_array_size(limits) ? outcome(verdict) : "not set");
-    for (size_t i = 0; i < json_array_size(limits); i++) {
-        const json_t *limit = json_array_get(limits, i);
-        emit(self, " *   ");
-        write_quoted(self, json_string_value(json_object_get(limit, "name")));
-        emit(self, " %s: limit %s, mean %s, upper bound %s", outcome(limit),
-             figure(limit, "limit").text, figure(limit, "mean").text, figure(limit, "upper").text);
-        const json_t *discount = json_object_get(limit, "discount");
-        if (discount && json_number_value(discount) != 1)
-            emit(self, ", all discounted with gamma %s",
-                 number_format(json_number_value(discount), 0).text);
-        emit(self, "\n");
-    }
-}
-
-static void write_summary(exporter *self, const json_t *verdict) {
-    const e2c_policy *policy = self->policy;
-    emit(self, "/* A policy exported by libe2c " E2C_VERSION);
-    if (policy->task) {
-        emit(self, ", trained on ");
-        write_quoted(self, policy->task);
-    }
-    emit(self, ".\n * Layers %s, %s weights, %s actions.\n *\n", policy_layers_text(policy).text,
-         policy->shared ? "shared" : "separate",
-         policy->mode == E2C_ACTIONS_GREEDY ? "greedy" : "sampled");
-    if (verdict)
-        write_verdict(self, verdict);
-    else
-        emit(self, " * It has NOT BEEN TESTED against any limit.\n");
-    emit(self, " *\n *   first agent  agents  observations  choices  mask  controls  group\n");
-    for (uint32_t g = 0; g < policy->team.group_count; g++) {
-        const team_group *group = &policy->team.groups[g];
-        emit(self, " *   %11u  %6u  %12u  %7u  %4u  %8u  ", group->first_agent, group->agent_count,
-             group->observation_size, group->actions.choice_count, group->actions.logit_count,
-             group->actions.control_count);
-        write_quoted(self, group->name);
-        emit(self, "\n");
-    }
 }
 
 static void raise_to(uint32_t *most, uint32_t size) {
@@ -158,6 +73,9 @@ static void write_float(exporter *self, float value) {
 static void write_constants(exporter *self) {
     emit(self, "\nstatic const $_mode $_tested_mode = @_%s;\n",
          self->policy->mode == E2C_ACTIONS_GREEDY ? "GREEDY" : "SAMPLED");
+    emit(self, "static const int $_shared = %d;\n", self->policy->shared);
+    emit(self, "static const uint32_t $_actor_count = %u, $_most_agents = %d;\n",
+         self->policy->actor_count, E2C_MAX_AGENTS);
     emit(self, "static const uint64_t $_action_branch = %d;\n", SEED_ACTIONS);
     emit(self, "static const float $_input_bound = ");
     write_float(self, NORMALISER_BOUND);
@@ -254,8 +172,8 @@ static void write_tensors(exporter *self) {
     emit(self, "\nstatic const $_actor $_actors[%u] = {\n", policy->actor_count);
     for (uint32_t a = 0; a < policy->actor_count; a++) {
         const actor *each = &policy->actors[a];
-        emit(self, "    {%u, &$_group%u, $_actor%u_layers, ",
-             each->first_agent + each->agent_count - 1, each->group, a);
+        emit(self, "    {%u, %u, &$_group%u, $_actor%u_layers, ",
+             each->first_agent + each->agent_count - 1, each->group, each->group, a);
         if (policy->team.groups[each->group].actions.control_count)
             emit(self, "$_actor%u_log_std},\n", a);
         else
@@ -294,14 +212,12 @@ static e2c_status write_file(exporter *self, const char *path, const char *prefi
     TRY(policy_check_finite(self->policy, E2C_ERROR_NUMERIC));
     ALLOCATE(&self->memory, self->tensor, largest_tensor(self->policy));
     TRY(self->memory.status);
-    const char *text = self->policy->verdict;
-    json_t *verdict = NULL;
-    if (text)
-        TRY(archive_parse(&verdict, text, strlen(text), "the verdict"));
+    json_t *tests;
+    TRY(export_read_tests(&tests, self->policy));
 
     file_begin(&self->out, path);
-    write_summary(self, verdict);
-    json_decref(verdict);
+    export_summary(self, tests);
+    json_decref(tests);
     write_source(self, export_usage);
     write_sizes(self);
     write_source(self, export_declarations);

@@ -8,6 +8,9 @@
 
 #include <string.h>
 
+/* So many identical starts in a row look less like a repeated episode than like a constant seed. */
+enum { SUSPECT_STARTS = 4 };
+
 struct e2c_agent {
     arena memory;
     const net *net;
@@ -18,23 +21,40 @@ struct e2c_agent {
     uint32_t index;
     bool sampled;
     uint64_t seed, step;
+    uint64_t key;         /* Of the draws since the last reset, once `started`. */
+    uint64_t opening;     /* A digest of the first observation with this seed, or 0. */
+    uint64_t same_starts; /* How often in a row `key` was the same. */
+    bool started;
 };
 
-e2c_status e2c_agent_create(e2c_agent **agent, const e2c_policy *policy, uint32_t index,
-                            e2c_action_mode mode) {
+static e2c_status check_place(const e2c_policy *policy, uint32_t group, uint32_t index) {
+    const team *trained = &policy->team;
+    if (group >= trained->group_count)
+        return FAIL(E2C_ERROR_ARGUMENT, "there is no group %u: the policy's team has %u", group,
+                    trained->group_count);
+    if (index >= E2C_MAX_AGENTS)
+        return FAIL(E2C_ERROR_ARGUMENT, "there is no agent %u: a team has at most %d", index,
+                    E2C_MAX_AGENTS);
+    if (!policy->shared && (index >= trained->agent_count || trained->agents[index].group != group))
+        return FAIL(E2C_ERROR_ARGUMENT,
+                    "there is no agent %u in the group `%s`, and each agent has its own weights",
+                    index, trained->groups[group].name);
+    return E2C_OK;
+}
+
+e2c_status e2c_agent_create_in_group(e2c_agent **agent, const e2c_policy *policy, uint32_t group,
+                                     uint32_t index, e2c_action_mode mode) {
     REQUIRE(agent);
     *agent = NULL;
     REQUIRE(policy);
-    if (index >= policy->team.agent_count)
-        return FAIL(E2C_ERROR_ARGUMENT, "there is no agent %u: the policy's team has %u", index,
-                    policy->team.agent_count);
+    TRY(check_place(policy, group, index));
     if ((unsigned)mode > E2C_ACTIONS_GREEDY)
         return FAIL(E2C_ERROR_ARGUMENT, "%d is not an e2c_action_mode", (int)mode);
     e2c_agent *self = arena_object(sizeof *self, &policy->memory.hooks, policy->memory.limit);
     if (!self)
         return E2C_ERROR_MEMORY;
 
-    const actor *own = policy_actor_of(policy, index);
+    const actor *own = &policy->actors[policy->shared ? group : index];
     const action_space *space = &policy->team.groups[own->group].actions;
     self->net = own->net;
     self->normaliser = &policy->normalisers[own->group];
@@ -57,17 +77,68 @@ e2c_status e2c_agent_create(e2c_agent **agent, const e2c_policy *policy, uint32_
     return status;
 }
 
+e2c_status e2c_agent_create(e2c_agent **agent, const e2c_policy *policy, uint32_t index,
+                            e2c_action_mode mode) {
+    REQUIRE(agent);
+    *agent = NULL;
+    REQUIRE(policy);
+    const team *trained = &policy->team;
+    if (index >= trained->agent_count && trained->group_count > 1)
+        return FAIL(E2C_ERROR_ARGUMENT, "there is no agent %u: the policy's team has %u%s", index,
+                    trained->agent_count,
+                    policy->shared ? "; for another team, use e2c_agent_create_in_group" : "");
+    uint32_t group = index < trained->agent_count ? trained->agents[index].group : 0;
+    return e2c_agent_create_in_group(agent, policy, group, index, mode);
+}
+
 void e2c_agent_destroy(e2c_agent *agent) {
     if (agent)
         arena_release(&agent->memory);
 }
 
+static void forget(e2c_agent *self) {
+    memset(self->state, 0, net_state_size(self->net) * sizeof(float));
+}
+
 void e2c_agent_reset(e2c_agent *agent, uint64_t seed) {
     if (!agent)
         return;
-    memset(agent->state, 0, net_state_size(agent->net) * sizeof(float));
+    forget(agent);
+    if (seed != agent->seed)
+        agent->opening = 0;
     agent->seed = seed;
     agent->step = 0;
+    agent->started = false;
+}
+
+void e2c_agent_skip(e2c_agent *agent, int waiting) {
+    if (!agent)
+        return;
+    if (!waiting)
+        forget(agent);
+    agent->step++;
+}
+
+/* A seed that is used again may be meant to repeat an episode. If the agent sees something else,
+ * it is not: the seed is a constant, or the agent is rejoining. The same draws would then make
+ * another policy than the tested one, so they branch by what it sees. */
+static void start(e2c_agent *self, const float *observation) {
+    const uint8_t *bytes = (const uint8_t *)observation;
+    uint64_t digest = 0;
+    for (size_t i = 0; i < self->normaliser->size * sizeof *observation; i++)
+        digest = random_branch(digest, bytes[i]);
+    if (!self->opening)
+        self->opening = digest;
+    uint64_t key = digest == self->opening ? self->seed : random_branch(self->seed, digest);
+    self->same_starts = key == self->key ? self->same_starts + 1 : 1;
+    self->key = key;
+    self->started = true;
+    if (self->sampled && self->same_starts == SUSPECT_STARTS)
+        notify(&self->memory.hooks,
+               "agent %u keeps starting from one seed and observation, so it repeats its draws and "
+               "is not the policy that was tested; give each episode a new seed, and call "
+               "e2c_agent_skip, not e2c_agent_reset, within one",
+               self->index);
 }
 
 static e2c_status check_inputs(const e2c_agent *self, const float *observation,
@@ -92,11 +163,13 @@ static e2c_status check_inputs(const e2c_agent *self, const float *observation,
 static e2c_status act(e2c_agent *self, int32_t *choices, float *controls, const float *observation,
                       const uint8_t *mask) {
     TRY(check_inputs(self, observation, mask));
+    if (!self->started)
+        start(self, observation);
     normaliser_apply(self->normaliser, self->inputs, self->normaliser->size, observation, 1);
     self->actions.outputs =
         net_forward(self->net, self->tape, self->inputs, 1, 1, self->state, NULL);
     self->actions.masks = mask;
-    uint64_t stream = random_action_stream(self->seed, self->step++, self->index);
+    uint64_t stream = random_action_stream(self->key, self->step++, self->index);
     distribution_sample(&self->actions, choices, self->draws, NULL, self->sampled ? &stream : NULL);
     if (self->actions.space->control_count)
         distribution_bound(self->actions.space, controls, self->draws, 1);

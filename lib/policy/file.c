@@ -21,6 +21,7 @@ e2c_status policy_write(archive *file, const e2c_policy *self) {
     archive_set_json(file, "policy", description);
     if (self->verdict)
         archive_set_text(file, "verdict", self->verdict);
+    policy_write_retests(file, self);
     policy_exchange(file, (e2c_policy *)self, ""); /* Writing only reads it. */
     return archive_status(file);
 }
@@ -93,7 +94,8 @@ static e2c_status read_description(e2c_policy **policy, loader *self, const e2c_
     (*policy)->shared = shared;
     (*policy)->mode = greedy ? E2C_ACTIONS_GREEDY : E2C_ACTIONS_SAMPLED;
     TRY(net_layers_parse(&(*policy)->layers, layers, "layers"));
-    return read_origin(*policy, task, keys, archive_text(self->file, "verdict"));
+    TRY(read_origin(*policy, task, keys, archive_text(self->file, "verdict")));
+    return policy_read_retests(*policy, self->file);
 }
 
 static void verify_matrix(archive *file, uint32_t index, uint32_t layer, const char *name,

@@ -1,4 +1,4 @@
-/* A policy in memory: making it, copying it, and what it knows of its origin. */
+/* A policy in memory: making it, and copying it. */
 #include "policy/policy.h"
 
 #include "core/error.h"
@@ -94,6 +94,7 @@ void e2c_policy_destroy(e2c_policy *policy) {
     if (!policy)
         return;
     json_decref(policy->record);
+    json_decref(policy->retests);
     arena_release(&policy->memory);
 }
 
@@ -202,43 +203,10 @@ void policy_exchange(archive *file, e2c_policy *self, const char *prefix) {
     }
 }
 
-/* The same name keeps its text, which the host may have borrowed through e2c_policy_task. */
-static json_t *task_text(const e2c_policy *self, const char *task) {
-    bool same = self->task && strcmp(self->task, task) == 0;
-    return same ? json_incref(json_object_get(self->record, "task")) : json_string(task);
-}
-
-/* Not in the arena, which would grow each time that a record is replaced. */
-e2c_status policy_record(e2c_policy *self, const char *task, const json_t *keys,
-                         const char *verdict) {
-    /* json_pack would take a text that it cannot allocate for an optional one left out. */
-    json_t *record = json_object();
-    if (!record || (task && json_object_set_new(record, "task", task_text(self, task))) ||
-        (keys && json_object_set_new(record, "settings", json_deep_copy(keys))) ||
-        (verdict && json_object_set_new(record, "verdict", json_string(verdict)))) {
-        json_decref(record);
-        return FAIL(E2C_ERROR_MEMORY, "out of memory, recording the policy's origin");
-    }
-    json_decref(self->record);
-    self->record = record;
-    self->task = json_string_value(json_object_get(record, "task"));
-    self->settings = json_object_get(record, "settings");
-    self->verdict = json_string_value(json_object_get(record, "verdict"));
-    return E2C_OK;
-}
-
 const e2c_team *e2c_policy_team(const e2c_policy *policy) {
     return policy ? &policy->team.description : NULL;
 }
 
 e2c_action_mode e2c_policy_action_mode(const e2c_policy *policy) {
     return policy ? policy->mode : E2C_ACTIONS_TESTED;
-}
-
-const char *e2c_policy_task(const e2c_policy *policy) {
-    return policy ? policy->task : NULL;
-}
-
-const char *e2c_policy_verdict_json(const e2c_policy *policy) {
-    return policy ? policy->verdict : NULL;
 }

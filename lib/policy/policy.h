@@ -31,6 +31,8 @@ struct e2c_policy {
     json_t *record;
     const char *task, *verdict;
     json_t *settings; /* From config_to_json. */
+
+    json_t *retests; /* Later verdicts and their conditions, or null. */
 };
 
 /* A policy is built in two steps, so that a loader can check the sizes between them. The first
@@ -75,7 +77,8 @@ void policy_copy(e2c_policy *self, const e2c_policy *source);
 /* e2c_trainer_warm_start. On failure nothing changes. */
 e2c_status policy_adopt(e2c_policy *self, const e2c_policy *source);
 
-/* Notes where the policy comes from. Copies its arguments, any of which may be null. */
+/* Notes where the policy comes from, and drops later verdicts. Copies its arguments, any of which
+ * may be null. The verdict is for the policy's own team and mode. */
 e2c_status policy_record(e2c_policy *self, const char *task, const json_t *keys,
                          const char *verdict);
 
@@ -86,6 +89,21 @@ e2c_status policy_check_limits_kept(const e2c_policy *self, const e2c_config *co
 /* A copy of `config`, which may be null, with the policy's limits too. The caller destroys it. */
 e2c_status policy_config_with_limits(e2c_config **copy, const e2c_config *config,
                                      const e2c_policy *self, const team *found);
+
+/* What a verdict holds for. All but `agents` may be null. */
+typedef struct conditions {
+    const char *task, *note;
+    const team *agents;
+    e2c_action_mode mode;
+    const json_t *keys; /* From config_to_json. */
+} conditions;
+
+/* Records a later verdict. On failure nothing changes. */
+e2c_status policy_add_retest(e2c_policy *self, const char *verdict, const conditions *test);
+
+/* The later verdicts, in a file's metadata. */
+void policy_write_retests(archive *file, const e2c_policy *self);
+e2c_status policy_read_retests(e2c_policy *self, const archive *file);
 
 /* Exchanges weights and normalisers, under names that start with `prefix`. */
 void policy_exchange(archive *file, e2c_policy *self, const char *prefix);

@@ -210,12 +210,13 @@ START_TEST(a_saved_policy_acts_and_can_be_tested) {
     Run run;
     run.trainer.run();
     run.trainer.policy().save(scratch_path("policy.safetensors"));
-    const e2c::Policy policy(scratch_path("policy.safetensors"));
-    e2c::Agent agent(policy, 1);
+    e2c::Policy policy(scratch_path("policy.safetensors"));
+    e2c::Agent agent(policy, 1), newcomer(policy, 0, 9, E2C_ACTIONS_TESTED);
     const float observation = 0;
     const uint8_t only_risky[] = {0, 1};
     int32_t choice = -1;
     agent.reset(7);
+    agent.skip(true);
     agent.act(&choice, nullptr, &observation, only_risky);
     ck_assert_int_eq(choice, 1);
 
@@ -225,6 +226,9 @@ START_TEST(a_saved_policy_acts_and_can_be_tested) {
     const e2c::Metrics metrics = evaluator.verdict().metrics();
     ck_assert_double_eq(metrics["episode_length"], 3);
     ck_assert_double_eq_tol(metrics["return"], metrics["cost/risk"], 1e-9);
+    policy.add_verdict(evaluator.verdict(), run.env, run.config, "again");
+    ck_assert(evaluator.verdict().json() == policy.verdict_json(1));
+    ck_assert_ptr_nonnull(strstr(policy.conditions_json(1), "again"));
 }
 END_TEST
 

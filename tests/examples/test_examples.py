@@ -45,7 +45,7 @@ def test_the_warehouse_learns_and_its_exported_policy_does_as_tested(tmp_path):
     tested, deployed = printed[printed.index("return:") :].split("On the exported C")
     assert number_after("return:", tested) > 0.8  # Random driving delivers nothing.
     for in_test, in_deployment in [("return:", "loads"), ("energy:", "energy")]:
-        expected = pytest.approx(number_after(in_test, tested), rel=0.1)
+        expected = pytest.approx(number_after(in_test, tested), rel=0.005)
         assert number_after(in_deployment, deployed) == expected
     assert "libe2c" not in run("ldd", tmp_path / "deployed")
 

@@ -213,17 +213,25 @@ static void misuse_policy(void) {
     ZERO(e2c_policy_task(NULL));
     ZERO(e2c_policy_verdict_json(NULL));
     ZERO(e2c_policy_verdict_json(policy));
+    ZERO(e2c_policy_verdict_json_at(NULL, 0));
+    ZERO(e2c_policy_verdict_json_at(policy, UINT32_MAX));
+    ZERO(e2c_policy_conditions_json_at(NULL, 0));
+    ZERO(e2c_policy_conditions_json_at(policy, UINT32_MAX));
 
     e2c_agent *agent;
     REFUSED(e2c_agent_create(NULL, policy, 0, E2C_ACTIONS_TESTED));
     REFUSED(e2c_agent_create(&agent, NULL, 0, E2C_ACTIONS_TESTED));
     REFUSED(e2c_agent_create(&agent, policy, UINT32_MAX, E2C_ACTIONS_TESTED));
     REFUSED(e2c_agent_create(&agent, policy, 0, 3));
+    REFUSED(e2c_agent_create_in_group(NULL, policy, 0, 0, E2C_ACTIONS_TESTED));
+    REFUSED(e2c_agent_create_in_group(&agent, NULL, 0, 0, E2C_ACTIONS_TESTED));
+    REFUSED(e2c_agent_create_in_group(&agent, policy, UINT32_MAX, 0, E2C_ACTIONS_TESTED));
     assert_ok(e2c_agent_create(&agent, policy, 0, E2C_ACTIONS_TESTED));
     REFUSED(e2c_agent_act(integers, floats, NULL, floats, NULL));
     REFUSED(e2c_agent_act(integers, NULL, agent, floats, NULL));
     REFUSED(e2c_agent_act(integers, floats, agent, NULL, NULL));
     HARMLESS(e2c_agent_reset(NULL, 1));
+    HARMLESS(e2c_agent_skip(NULL, 1));
     HARMLESS(e2c_agent_destroy(NULL));
     e2c_agent_destroy(agent);
 }
@@ -297,6 +305,13 @@ static void misuse_verdict(void) {
     ZERO(e2c_verdict_metrics(NULL));
     ZERO(e2c_verdict_text(NULL));
     ZERO(e2c_verdict_json(NULL));
+
+    e2c_policy *copy;
+    assert_ok(e2c_policy_create(&copy, team, config));
+    REFUSED(e2c_policy_add_verdict(NULL, e2c_trainer_verdict(trainer), env, config, NULL));
+    REFUSED(e2c_policy_add_verdict(copy, NULL, env, config, NULL));
+    REFUSED(e2c_policy_add_verdict(copy, e2c_trainer_verdict(trainer), NULL, config, NULL));
+    e2c_policy_destroy(copy);
 }
 
 static void assert_every_export_was_tried(void) {

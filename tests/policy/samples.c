@@ -94,9 +94,12 @@ cue cue_at(const e2c_policy *policy, uint32_t index) {
     uint64_t stream = random_branch(11, index);
     cue next = {.agent = e2c_random_below(&stream, policy->team.agent_count),
                 .masked = index % 5 < 3};
-    const team_group *group = &policy->team.groups[policy->team.agents[next.agent].group];
+    next.group = policy->team.agents[next.agent].group;
+    const team_group *group = &policy->team.groups[next.group];
     if (e2c_random_below(&stream, 25) == 0)
-        next.seed = random_next(&stream);
+        next.seed = index % 2 ? random_next(&stream) : 1;
+    if (index % 7 == 6)
+        next.call = index % 3 ? CUE_WAIT : CUE_STOP;
     observe(next.observation, group->observation_size, &stream);
     if (index % 31 == 0)
         next.observation[0] = index % 2 ? 1e30f : -1e30f;
@@ -121,8 +124,11 @@ e2c_status play(action *actions, const e2c_policy *policy, e2c_action_mode mode)
         cue next = cue_at(policy, i);
         if (next.seed)
             e2c_agent_reset(agents[next.agent], next.seed);
-        status = e2c_agent_act(actions[i].choices, actions[i].controls, agents[next.agent],
-                               next.observation, next.masked ? next.mask : NULL);
+        if (next.call != CUE_ACT)
+            e2c_agent_skip(agents[next.agent], next.call == CUE_WAIT);
+        else
+            status = e2c_agent_act(actions[i].choices, actions[i].controls, agents[next.agent],
+                                   next.observation, next.masked ? next.mask : NULL);
     }
     for (uint32_t i = 0; i < MOST_AGENTS; i++)
         e2c_agent_destroy(agents[i]);

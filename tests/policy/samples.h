@@ -18,12 +18,14 @@ e2c_policy *untrained_policy(const e2c_team *description, const char *keys);
 /* With every weight moved at random, and normalisers fitted to the observations of `cue`s. */
 e2c_policy *scrambled_policy(const e2c_team *description, const char *keys);
 
-enum { MOST_INPUTS = 40, MOST_LOGITS = 40, MOST_ACTIONS = 4, MOST_AGENTS = 8 };
+enum { MOST_INPUTS = 40, MOST_LOGITS = 40, MOST_ACTIONS = 4, MOST_AGENTS = 12 };
+
+enum { CUE_ACT, CUE_WAIT, CUE_STOP };
 
 /* One call to one agent. Observations mix values near 1,000, near 1e-6 and near 1. */
 typedef struct cue {
     uint64_t seed; /* If not 0, reset the agent first. */
-    uint32_t agent, masked;
+    uint32_t agent, group, masked, call;
     float observation[MOST_INPUTS];
     uint8_t mask[MOST_LOGITS];
 } cue;

@@ -66,8 +66,9 @@ START_TEST(actions_are_legal_and_within_bounds) {
     assert_ok(play(actions, policy, (e2c_action_mode)_i));
     for (uint32_t i = 0; i < SCRIPT_LENGTH; i++) {
         cue given = cue_at(policy, i);
-        const action_space *space =
-            &policy->team.groups[policy->team.agents[given.agent].group].actions;
+        if (given.call != CUE_ACT)
+            continue;
+        const action_space *space = &policy->team.groups[given.group].actions;
         for (uint32_t c = 0, at = 0; c < space->choice_count; at += space->choice_sizes[c++]) {
             ck_assert_uint_lt((uint32_t)actions[i].choices[c], space->choice_sizes[c]);
             ck_assert(!given.masked || given.mask[at + actions[i].choices[c]]);
@@ -108,7 +109,7 @@ START_TEST(refused_input_leaves_the_agent_as_it_was) {
     e2c_agent_destroy(twin);
 
     assert_fails(e2c_agent_create(&agent, policy, 6, E2C_ACTIONS_TESTED), E2C_ERROR_ARGUMENT,
-                 "agent 6");
+                 "agent 6", "e2c_agent_create_in_group");
     assert_fails(e2c_agent_create(&agent, policy, 0, (e2c_action_mode)3), E2C_ERROR_ARGUMENT,
                  "mode");
 }
@@ -121,6 +122,67 @@ START_TEST(an_agent_needs_no_room_for_actions_that_it_lacks) {
     assert_ok(e2c_agent_act(NULL, taken.controls, carrier, cue_at(policy, 2).observation, NULL));
     e2c_agent_destroy(scout);
     e2c_agent_destroy(carrier);
+}
+END_TEST
+
+START_TEST(shared_weights_serve_any_index_and_separate_ones_only_their_own) {
+    e2c_policy *alike = untrained_policy(plain_team(2, 3), _i ? "actor.shared=false" : "");
+    e2c_policy *unlike = untrained_policy(&unlike_team, _i ? "actor.shared=false" : "");
+    e2c_agent *agent;
+    e2c_status expected = _i ? E2C_ERROR_ARGUMENT : E2C_OK;
+    ck_assert_int_eq(e2c_agent_create(&agent, alike, 50, E2C_ACTIONS_TESTED), expected);
+    e2c_agent_destroy(agent);
+    ck_assert_int_eq(e2c_agent_create_in_group(&agent, unlike, 0, 2, E2C_ACTIONS_TESTED), expected);
+    e2c_agent_destroy(agent);
+    assert_fails(e2c_agent_create_in_group(&agent, unlike, 3, 0, E2C_ACTIONS_TESTED),
+                 E2C_ERROR_ARGUMENT, "group 3");
+    e2c_policy_destroy(alike);
+    e2c_policy_destroy(unlike);
+}
+END_TEST
+
+static float first_control(e2c_agent *agent, uint64_t seed, float observation) {
+    e2c_agent_reset(agent, seed);
+    return act(agent, observation).controls[0];
+}
+
+/* The observations barely differ, so the controls spread only if the draws do. */
+START_TEST(a_constant_seed_draws_as_fresh_ones_do_and_still_repeats_an_episode) {
+    enum { EPISODES = 2000 };
+    e2c_agent *agent = agent_of(3, E2C_ACTIONS_SAMPLED);
+    double sums[2] = {0}, squares[2] = {0};
+    float first = 0;
+    for (int constant = 0; constant < 2; constant++)
+        for (int i = 0; i < EPISODES; i++) {
+            float control = first_control(agent, constant ? 1 : 2 + i, 1000 + 1e-4f * (float)i);
+            first = i == 0 ? control : first;
+            sums[constant] += control / EPISODES;
+            squares[constant] += control * control / EPISODES;
+        }
+    ck_assert_double_eq_tol(sums[1], sums[0], 0.05);
+    ck_assert_double_eq_tol((squares[1] - sums[1] * sums[1]) / (squares[0] - sums[0] * sums[0]), 1,
+                            0.15);
+    float other = first_control(agent, 1, 999);
+    ck_assert_float_eq(first_control(agent, 1, 1000), first);
+    ck_assert_float_eq(first_control(agent, 1, 999), other);
+    e2c_agent_destroy(agent);
+}
+END_TEST
+
+static void count_notice(const char *message, void *count) {
+    ck_assert_ptr_nonnull(strstr(message, "e2c_agent_skip"));
+    ++*(int *)count;
+}
+
+START_TEST(an_agent_that_keeps_repeating_its_draws_says_so_once) {
+    int notices = 0;
+    policy->memory.hooks.notice = count_notice;
+    policy->memory.hooks.user = &notices;
+    e2c_agent *agent = agent_of(3, _i == 1 ? E2C_ACTIONS_GREEDY : E2C_ACTIONS_SAMPLED);
+    for (int i = 0; i < 20; i++)
+        first_control(agent, _i == 2 ? i / 2 : 1, 1000);
+    ck_assert_int_eq(notices, _i == 0);
+    e2c_agent_destroy(agent);
 }
 END_TEST
 
@@ -151,5 +213,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_default_mode_is_the_tested_one, 1, 3);
     tcase_add_test(tests, refused_input_leaves_the_agent_as_it_was);
     tcase_add_test(tests, an_agent_needs_no_room_for_actions_that_it_lacks);
+    tcase_add_loop_test(tests, shared_weights_serve_any_index_and_separate_ones_only_their_own, 0,
+                        2);
+    tcase_add_test(tests, a_constant_seed_draws_as_fresh_ones_do_and_still_repeats_an_episode);
+    tcase_add_loop_test(tests, an_agent_that_keeps_repeating_its_draws_says_so_once, 0, 3);
     tcase_add_test(tests, threads_share_one_policy);
 }
