@@ -37,7 +37,7 @@ e2c_status e2c_evaluator_create(e2c_evaluator **evaluator, const e2c_policy *pol
     *evaluator = NULL;
     REQUIRE(policy);
     REQUIRE(env);
-    TRY(team_check_fit(&policy->team, &env->team, false));
+    TRY(policy_check_fit(policy, &env->team));
     e2c_evaluator *self = config_object(config, sizeof *self);
     if (!self)
         return E2C_ERROR_MEMORY;

@@ -55,8 +55,14 @@ static number_text figure(const json_t *object, const char *key) {
                                 limit ? json_number_value(limit) : INFINITY, 6);
 }
 
+/* Verdicts of release 1.0 have only `met`. */
 static const char *outcome(const json_t *object) {
-    return json_is_true(json_object_get(object, "met")) ? "met" : "NOT MET";
+    const char *stated = json_string_value(json_object_get(object, "outcome"));
+    if (json_is_true(json_object_get(object, "met")))
+        return "met";
+    if (!stated)
+        return "NOT MET";
+    return strcmp(stated, "not confirmed") == 0 ? "NOT MET (not confirmed)" : "NOT MET (over)";
 }
 
 static void write_member(exporter *self, const json_t *object, const char *key) {
@@ -87,23 +93,34 @@ static void write_conditions(exporter *self, const json_t *test) {
     }
 }
 
+static void write_finding(exporter *self, const json_t *limit) {
+    emit(self, " *   ");
+    write_member(self, limit, "name");
+    emit(self, " %s: ", outcome(limit));
+    if (json_object_get(limit, "summary"))
+        write_member(self, limit, "summary");
+    else
+        emit(self, "limit %s, mean %s, upper bound %s", figure(limit, "limit").text,
+             figure(limit, "mean").text, figure(limit, "upper").text);
+    const json_t *discount = json_object_get(limit, "discount");
+    if (discount && json_number_value(discount) != 1)
+        emit(self, ", all discounted with gamma %s",
+             number_format(json_number_value(discount), 0).text);
+    emit(self, "\n");
+    if (json_string_length(json_object_get(limit, "reason"))) {
+        emit(self, " *     ");
+        write_member(self, limit, "reason");
+        emit(self, "\n");
+    }
+}
+
 static void write_verdict(exporter *self, const json_t *verdict, size_t number) {
     const json_t *limits = json_object_get(verdict, "constraints");
     emit(self, " * Test %zu: return %s over %s episodes; limits %s.\n", number,
          figure(verdict, "return").text, figure(verdict, "episodes").text,
          json_array_size(limits) ? outcome(verdict) : "not set");
-    for (size_t i = 0; i < json_array_size(limits); i++) {
-        const json_t *limit = json_array_get(limits, i);
-        emit(self, " *   ");
-        write_member(self, limit, "name");
-        emit(self, " %s: limit %s, mean %s, upper bound %s", outcome(limit),
-             figure(limit, "limit").text, figure(limit, "mean").text, figure(limit, "upper").text);
-        const json_t *discount = json_object_get(limit, "discount");
-        if (discount && json_number_value(discount) != 1)
-            emit(self, ", all discounted with gamma %s",
-                 number_format(json_number_value(discount), 0).text);
-        emit(self, "\n");
-    }
+    for (size_t i = 0; i < json_array_size(limits); i++)
+        write_finding(self, json_array_get(limits, i));
 }
 
 static void write_tests(exporter *self, const json_t *tests) {

@@ -14,7 +14,8 @@ e2c_status policy_write(archive *file, const e2c_policy *self) {
                   policy_layers_text(self).text, "shared", self->shared, "actions",
                   self->mode == E2C_ACTIONS_GREEDY ? "greedy" : "sampled");
     if ((self->task && json_object_set_new(description, "task", json_string(self->task))) ||
-        (self->settings && json_object_set(description, "settings", self->settings))) {
+        (self->settings && json_object_set(description, "settings", self->settings)) ||
+        (self->evidence && json_object_set(description, "evidence", self->evidence))) {
         json_decref(description);
         description = NULL;
     }
@@ -94,6 +95,9 @@ static e2c_status read_description(e2c_policy **policy, loader *self, const e2c_
     (*policy)->shared = shared;
     (*policy)->mode = greedy ? E2C_ACTIONS_GREEDY : E2C_ACTIONS_SAMPLED;
     TRY(net_layers_parse(&(*policy)->layers, layers, "layers"));
+    (*policy)->evidence = json_incref(json_object_get(self->description, "evidence"));
+    if ((*policy)->evidence && !json_is_object((*policy)->evidence))
+        return FAIL(E2C_ERROR_FORMAT, "the evidence is not a JSON object");
     TRY(read_origin(*policy, task, keys, archive_text(self->file, "verdict")));
     return policy_read_retests(*policy, self->file);
 }

@@ -95,6 +95,7 @@ void e2c_policy_destroy(e2c_policy *policy) {
         return;
     json_decref(policy->record);
     json_decref(policy->retests);
+    json_decref(policy->evidence);
     arena_release(&policy->memory);
 }
 

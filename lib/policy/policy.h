@@ -32,7 +32,8 @@ struct e2c_policy {
     const char *task, *verdict;
     json_t *settings; /* From config_to_json. */
 
-    json_t *retests; /* Later verdicts and their conditions, or null. */
+    json_t *retests;  /* Later verdicts and their conditions, or null. */
+    json_t *evidence; /* An object, or null: what training saw of each cost, for later tests. */
 };
 
 /* A policy is built in two steps, so that a loader can check the sizes between them. The first

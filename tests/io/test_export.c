@@ -213,7 +213,11 @@ START_TEST(the_opening_comment_gives_each_verdict_with_its_conditions) {
     json_t *keys = json_pack("{s:s, s:s}", "env.delay", "2", "steps", "9");
     conditions later = {"quay", "*/ build 7", &policy->team, E2C_ACTIONS_GREEDY, keys};
     assert_ok(policy_record(policy, "harbour", NULL, "{\"met\": true, \"constraints\": [{}]}"));
-    assert_ok(policy_add_retest(policy, "{\"met\": false, \"constraints\": [{}]}", &later));
+    assert_ok(
+        policy_add_retest(policy,
+                          "{\"met\": false, \"constraints\": [{\"outcome\": \"not confirmed\", "
+                          "\"summary\": \"none in 10 episodes\", \"reason\": \"too few\"}]}",
+                          &later));
     const char *comment = opening_comment(policy);
     const char *const texts[] = {"NOT MET in 1 of 2 tests",
                                  "Test 1",
@@ -221,6 +225,8 @@ START_TEST(the_opening_comment_gives_each_verdict_with_its_conditions) {
                                  "\"harbour\", agents 2 + 1 + 3, actions \"sampled\"",
                                  "Test 2",
                                  "limits NOT MET",
+                                 "NOT MET (not confirmed): \"none in 10 episodes\"",
+                                 "too few",
                                  "\"quay\", agents 2 + 1 + 3, actions \"greedy\"",
                                  "\"env.delay\" = \"2\"",
                                  "build 7"};

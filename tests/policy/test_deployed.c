@@ -59,8 +59,12 @@ static double return_of_sample(const char *path, uint64_t seed) {
     return strtod(strrchr(line, ' '), NULL);
 }
 
-static const char *const deployments[][2] = {
-    {"", ""}, {"actions=greedy", ""}, {"actor.shared=false", ""}};
+/* The keys of a policy, and of its test. */
+static const char *const deployments[][2] = {{"", ""},
+                                             {"actions=greedy", ""},
+                                             {"actor.shared=false", ""},
+                                             {"", "env.scouts=1"},
+                                             {"", "env.scouts=7"}};
 
 START_TEST(the_sample_repeats_a_test_in_which_agents_wait_and_stop) {
     e2c_policy *policy = shifts_policy(deployments[_i][0]);
@@ -77,6 +81,17 @@ START_TEST(the_sample_repeats_a_test_in_which_agents_wait_and_stop) {
 }
 END_TEST
 
+START_TEST(separate_weights_do_not_serve_another_team_size) {
+    e2c_policy *policy = shifts_policy("actor.shared=false");
+    evaluation test = {.config = config_of("env.scouts=3")};
+    assert_ok(shifts_create(&test.env, "shifts", test.config));
+    assert_fails(e2c_evaluator_create(&test.evaluator, policy, test.env, test.config),
+                 E2C_ERROR_ARGUMENT, "its own weights", "scouts", "expected 2 agents, found 3");
+    finish(test);
+    e2c_policy_destroy(policy);
+}
+END_TEST
+
 static e2c_policy *saved_and_loaded(e2c_policy *policy) {
     assert_ok(e2c_policy_save(policy, scratch_path("policy")));
     e2c_policy_destroy(policy);
@@ -86,8 +101,9 @@ static e2c_policy *saved_and_loaded(e2c_policy *policy) {
 
 START_TEST(a_later_verdict_stays_beside_the_earlier_ones) {
     e2c_policy *policy = shifts_policy("");
-    evaluation tests[] = {evaluate(policy, "shifts", "limit=10"),
-                          evaluate(policy, "hangar", "limit=900 actions=greedy seed=5")};
+    evaluation tests[] = {
+        evaluate(policy, "shifts", "limit=10"),
+        evaluate(policy, "hangar", "limit=900 actions=greedy seed=5 env.scouts=4")};
     if (_i)
         record_as_own(policy, tests[0]);
     else
@@ -108,8 +124,8 @@ START_TEST(a_later_verdict_stays_beside_the_earlier_ones) {
                      "\"keys\": {\"seed\": \"1\", \"env.scouts\": \"2\"}}");
     ck_assert_str_eq(
         e2c_policy_conditions_json_at(policy, 1),
-        "{\"task\": \"hangar\", \"agents\": [2, 2], \"actions\": \"greedy\", "
-        "\"keys\": {\"seed\": \"5\", \"env.scouts\": \"2\"}, \"note\": \"\\\"v2\\\"\"}");
+        "{\"task\": \"hangar\", \"agents\": [4, 2], \"actions\": \"greedy\", "
+        "\"keys\": {\"seed\": \"5\", \"env.scouts\": \"4\"}, \"note\": \"\\\"v2\\\"\"}");
     for (uint32_t i = 0; i < 2; i++) {
         ck_assert_str_eq(e2c_policy_verdict_json_at(policy, i), e2c_verdict_json(tests[i].verdict));
         finish(tests[i]);
@@ -137,6 +153,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_sample_repeats_a_test_in_which_agents_wait_and_stop, 0,
                         sizeof deployments / sizeof *deployments);
+    tcase_add_test(tests, separate_weights_do_not_serve_another_team_size);
     tcase_add_loop_test(tests, a_later_verdict_stays_beside_the_earlier_ones, 0, 2);
     tcase_add_loop_test(tests, a_later_verdict_that_is_damaged_is_refused, 0, 2);
 }

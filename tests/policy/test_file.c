@@ -143,6 +143,7 @@ static const char *const crafted[][2] = {
     {SOUND REST("dense8-dense4096-dense4096", ""), "actors.0.layers.1.weight"},
     {SOUND REST("lstm8", ""), "lstm8"},
     {SOUND REST("dense8", ", \"settings\": {\"seed\": 1}"), "seed"},
+    {SOUND REST("dense8", ", \"evidence\": []"), "evidence"},
     {SOUND REST("dense8", ", \"task\": \"two\\nlines\""), "task"},
     {GROUP(1, 65536, "[4]", "[[-1, 1], [-1, 1]]") REST("dense8", ""), "65536"},
     {GROUP(4096, 3, "[4]", "[[-1, 1], [-1, 1]]") REST("dense8", ""), "actors.1."},
