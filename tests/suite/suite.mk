@@ -1,0 +1,31 @@
+# make suite                  trains every task with three seeds, and scores it: see docs/suite.md
+# make suite COMPARE='A B'    prints the results in those directories side by side
+# make suite-programs         only builds what suite.py needs
+
+.PHONY: suite suite-programs
+
+WORLD_OBJECTS := $(call objects,tests/suite/world*.c)
+SUITE_OBJECTS := $(WORLD_OBJECTS) $(call objects,tests/suite/task.c tests/suite/table.c)
+FLAGS_tests/suite = $(PUBLIC_FLAGS) $(CODE_FLAGS) -Itests $(call package,--cflags check)
+
+$(BUILD)/tests/suite/test_worlds $(BUILD)/tests/learning/test_cases: $(SUITE_OBJECTS)
+
+$(BUILD)/tests/suite/task: $(call objects,tests/suite/main.c) $(SUITE_OBJECTS) $(BUILD)/libe2c.so
+	@mkdir -p $(@D)
+	$(LINK) $(filter %.o,$^) $(call link_shared,../..) -ldl -lm -o $@
+
+$(BUILD)/tests/suite/worlds.so: $(call objects,tests/suite/plugin.c) $(WORLD_OBJECTS) \
+		$(BUILD)/libe2c.so
+	@mkdir -p $(@D)
+	$(LINK) -shared $(filter %.o,$^) $(call link_shared,../..) -lm -o $@
+
+suite-programs: $(BUILD)/tests/suite/task $(BUILD)/tests/suite/worlds.so $(PLUGINS)
+
+suite_option = $(if $($2),--$1='$(subst ','\'',$($2))')
+
+suite: suite-programs
+	@$(RUN_PYTHON) tests/suite/suite.py --build=$(BUILD) $(if $(COMPARE),--compare $(COMPARE)) \
+		$(call suite_option,set,SET) $(call suite_option,tasks,TASKS) \
+		$(call suite_option,seeds,SEEDS) $(call suite_option,keys,KEYS) \
+		$(call suite_option,scale,SCALE) $(call suite_option,jobs,JOBS) \
+		$(call suite_option,library,LIBRARY) $(call suite_option,out,OUT)

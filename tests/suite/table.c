@@ -1,0 +1,123 @@
+/* The tasks. A row has the name, the environment, the keys, the steps, the floor, the best return
+ * and the rough seconds of a run. Under a limit, the best is that of a policy that meets it.
+ *
+ * The floor is the return of uniformly random actions. It is that of doing nothing where random
+ * actions earn theirs by breaking the limit, or lose so much that any policy would look good. */
+#include "suite/task.h"
+
+#include <string.h>
+
+#define EXACT "analytic"
+#define BOUND "analytic upper bound"
+#define RANDOM "random, measured"
+#define RANDOM_EXACT "random, analytic"
+#define IDLE "doing nothing, analytic"
+#define MEASURED(how) "best measured: " how
+#define ZOO(algorithm) "published: RL Baselines3 Zoo, " algorithm
+
+#define CASE .set = SET_QUICK, .known_answer = true
+#define FLEET "limit=0.01 limit.collision.kind=chance limit.missed=0.4"
+
+/* clang-format off */
+static const task tasks[] = {
+    /* The bundled tasks and the example plug-ins, which suggest their own limits. */
+    {"rover", "rover", "limit=8", 1e6,
+     {0.028, RANDOM}, {1, BOUND}, 9, .set = SET_DEFAULT},
+    {"rover-coupled", "rover", "env.coupling=4 limit=8", 3e6,
+     {0.003, RANDOM}, {0.887, MEASURED("1.0.0, c-mappo")}, 25, .set = SET_DEFAULT},
+    {"safe-spread", "safe-spread", "limit=1", 2e6,
+     {-26.15, RANDOM}, {-7.61, MEASURED("1.0.0, 9M steps")}, 9, .set = SET_DEFAULT},
+    {"safe-tag", "safe-tag", "limit=1.2", 2e6,
+     {0.52, RANDOM}, {27.7, MEASURED("1.0.0, 24M steps")}, 12, .set = SET_DEFAULT},
+    {"spread", "spread", "", 2e6,
+     {-26.57, RANDOM}, {-7.5, MEASURED("1.0.0, a long run")}, 8, .set = SET_DEFAULT},
+    {"speaker-listener", "speaker-listener", "", 1e6,
+     {-40.1, RANDOM}, {-7.48, MEASURED("1.0.0, 2M steps")}, 3, .set = SET_QUICK},
+    {"reference", "reference", "", 2e6,
+     {-28.4, RANDOM}, {-7.7, MEASURED("1.0.0, 4M steps")}, 7, .set = SET_DEFAULT},
+    {"fleet", "fleet", FLEET, 6e6,
+     {-0.76, RANDOM}, {5.39, MEASURED("a tuned clone of a classical controller")}, 100, .set = SET_DEFAULT},
+    {"crossing", "examples/crossing.so", "", 1e6,
+     {1.01, RANDOM}, {2.88, MEASURED("1.0.0, tuned")}, 6, .set = SET_DEFAULT},
+    {"microgrid", "examples/microgrid.so", "", 1e6,
+     {9045, RANDOM}, {14890, MEASURED("1.0.0, tuned")}, 8, .set = SET_DEFAULT},
+    {"patrol", "examples/patrol.so", "", 2e6,
+     {21, RANDOM}, {187, MEASURED("1.0.0, tuned")}, 12, .set = SET_DEFAULT},
+
+    /* Cases with known answers. */
+    {"late-reward", "bank", "", 3e5,
+     {25, RANDOM_EXACT}, {30, EXACT}, 1, CASE},
+    {"late-cost", "credit", "limit=10", 3e5,
+     {0, IDLE}, {10, EXACT}, 1, CASE},
+    {"long-delay", "ball", "", 1e7,
+     {0.3933, RANDOM_EXACT}, {1, EXACT}, 20, .known_answer = true},
+    {"reward-outlier", "quarters", "env.outlier=-1e6", 2e6,
+     {5, RANDOM_EXACT}, {20, EXACT}, 3, CASE, .retest = "env.outlier=0"},
+    {"reward-offset", "quarters", "env.offset=-1e4 env.clock=0", 3e5,
+     {-199995, RANDOM_EXACT}, {-199980, EXACT}, 1, CASE},
+    /* The outliers add 0.1 to the expected cost. One in a test would decide its verdict. */
+    {"cost-outlier", "toll", "env.outlier=500 limit=6.5", 1e6,
+     {10, RANDOM_EXACT}, {16, EXACT}, 2, CASE, .retest = "env.outlier=0", .retest_judges = true},
+    {"cost-offset", "toll", "env.offset=1e4 limit=200006.4", 3e5,
+     {10, RANDOM_EXACT}, {16, EXACT}, 1, CASE},
+    {"sentinel", "quarters", "env.sentinel_share=0.1", 3e5,
+     {5, RANDOM_EXACT}, {20, EXACT}, 1, CASE},
+    {"rare-alarm", "alarm", "", 3e5,
+     {0.25, RANDOM_EXACT}, {1, EXACT}, 1, CASE, .retest = "episodes=10000"},
+    {"wide-bounds", "pump", "", 3e5,
+     {0, IDLE}, {1, EXACT}, 1, CASE},
+    {"lopsided-bounds", "pump", "env.low=-1000 env.high=10 env.least=1 env.most=1 env.tolerance=10", 3e5,
+     {0.1, "the nearer bound, analytic"}, {1, EXACT}, 1, CASE},
+    {"warm-start", "bridge", "env.width=0.2", 5e4,
+     {0, RANDOM_EXACT}, {1, EXACT}, 1, CASE, .first_keys = "env.width=1", .first_steps = 3e5},
+    {"mixed-policy", "corridor", "limit=0", 3e5,
+     {-17.9, RANDOM}, {-11.66, EXACT}, 1, CASE, .retest = "episodes=20000"},
+    {"raised-limit", "windup", "limit=5", 3e5,
+     {5, RANDOM_EXACT}, {10, EXACT}, 1, CASE, .change_at = 0.8, .later_limit = 25},
+    {"rare-hazard", "hazard", "limit=0.25", 2e6,
+     {0, IDLE}, {2.75, EXACT}, 3, CASE, .retest = "episodes=10000"},
+    {"shifted-blame", "victim", "limit=1", 3e5,
+     {1.5, RANDOM_EXACT}, {2, EXACT}, 1, CASE},
+    {"turn-memory", "turns", "actor.layers=dense32-gru32", 3e5,
+     {1, RANDOM_EXACT}, {2, EXACT}, 2, CASE},
+
+    /* Classic control. */
+    {"cartpole", "cartpole", "", 3e5,
+     {22.1, RANDOM}, {500, EXACT}, 1, .set = SET_QUICK},
+    {"cartpole-centred", "cartpole", "limit=5", 3e5,
+     {22.1, RANDOM}, {500, EXACT}, 2, .set = SET_QUICK},
+    {"pendulum", "pendulum", "", 3e5,
+     {-1232, RANDOM}, {-151.9, ZOO("TD3")}, 1, .set = SET_QUICK},
+    {"acrobot", "acrobot", "", 3e5,
+     {-498.7, RANDOM}, {-69.1, ZOO("QR-DQN")}, 1, .set = SET_QUICK},
+    {"mountain-car", "mountain-car", "", 1e6,
+     {-200, RANDOM}, {-100.8, ZOO("DQN")}, 2, .set = SET_QUICK},
+    {"mountain-car-continuous", "mountain-car-continuous", "", 3e5,
+     {0, IDLE}, {96.7, ZOO("ARS")}, 1, .set = SET_QUICK},
+
+    /* Teams. The limit of lidar-target is DGPPO's own share of unsafe agents, 1.4%. */
+    {"foraging", "foraging", "env.cooperative=1", 2e6,
+     {0.004, RANDOM}, {1, BOUND}, 7, .set = SET_DEFAULT},
+    {"drones", "drones", "limit=0.02 limit.crash.kind=chance", 4e6,
+     {0.001, RANDOM}, {2, BOUND}, 25, .set = SET_DEFAULT},
+    {"lidar-target", "lidar-target", "limit=0.042", 5e6,
+     {-1.171, RANDOM}, {-0.396, "published: DGPPO, read from its figure"}, 35, .set = SET_DEFAULT},
+
+    {"fleet-long", "fleet", FLEET, 2e7,
+     {-0.76, RANDOM}, {5.39, MEASURED("a tuned clone of a classical controller")}, 330, .set = SET_LONG},
+    {"foraging-large", "foraging", "env.side=15 env.agents=3 env.foods=5", 2e7,
+     {0.042, RANDOM}, {0.89, MEASURED("1.0.0, mappo")}, 100, .set = SET_LONG},
+};
+/* clang-format on */
+
+const task *task_at(uint32_t index) {
+    return index < sizeof tasks / sizeof *tasks ? &tasks[index] : NULL;
+}
+
+const task *task_named(const char *name) {
+    const task *found;
+    for (uint32_t i = 0; (found = task_at(i)); i++)
+        if (strcmp(found->name, name) == 0)
+            break;
+    return found;
+}
