@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -34,7 +35,7 @@ def without_mask(observation: Any) -> Any:
 
 
 class Role:
-    """Agents that become one group: they have the same spaces, and names like scout_0, scout_1."""
+    """Neighbours that become one group: they have equal spaces, and names like scout_0, scout_1."""
 
     def __init__(self, env: ParallelEnv, agent: Any) -> None:
         self.stem = str(agent).rstrip("0123456789").rstrip("_-") or "agent"
@@ -85,19 +86,30 @@ def array(kind: Any, values: Sequence[object]) -> Any:
 
 
 def find_roles(env: ParallelEnv) -> list[Role]:
+    """Agents keep their order, so an index means the same agent to the user and the library."""
     roles: list[Role] = []
     for agent in env.possible_agents:
         own = Role(env, agent)
-        role = next((role for role in roles if role.like(own)), own)
-        if role is own:
-            roles.append(role)
-        role.agents.append(agent)
+        if not roles or not roles[-1].like(own):
+            roles.append(own)
+        roles[-1].agents.append(agent)
     return roles
+
+
+def by_index(agents: str, roles: Sequence[Role]) -> str:
+    """Puts indices in place of the agents' names, and their stems, in a `limit.NAME.agents`."""
+    members = [(str(agent), role.stem) for role in roles for agent in role.agents]
+    terms: list[str] = []
+    for term in map(str.strip, agents.split("+")):
+        named = [i for i, (name, _) in enumerate(members) if name == term and not name.isdigit()]
+        named = named or [i for i, (_, stem) in enumerate(members) if stem == term]
+        terms += map(str, named) if named else [term]
+    return "+".join(terms)
 
 
 def describe(env: ParallelEnv, roles: Sequence[Role], costs: Sequence[str]) -> libe2c.EnvSpec:
     stems = [role.stem for role in roles]
-    names = [stem if stems.count(stem) == 1 else f"{stem}{i}" for i, stem in enumerate(stems)]
+    names = [stem if stems.count(stem) == 1 else f"{stem} ({i})" for i, stem in enumerate(stems)]
     team = libe2c.Team(
         groups=array(libe2c.Group, [role.group(names[i]) for i, role in enumerate(roles)]),
         costs=array(libe2c.Cost, [libe2c.Cost(name=name.encode()) for name in costs]),
@@ -187,11 +199,13 @@ def train(
 ) -> Result:
     """Trains and tests with the library's keys as `settings`, such as {"limit.NAME": 2}."""
     with ExitStack() as stack:
-        config = stack.enter_context(create("config"))
-        for key, value in settings.items():
-            check(library.e2c_config_set(config, key.encode(), str(value).encode()))
         first = stack.enter_context(closing(make_env()))
         roles = find_roles(first)
+        config = stack.enter_context(create("config"))
+        for key, value in settings.items():
+            names_agents = re.fullmatch(r"limit\..+\.agents", key, re.IGNORECASE)
+            text = by_index(str(value), roles) if names_agents else str(value)
+            check(library.e2c_config_set(config, key.encode(), text.encode()))
         spec = describe(first, roles, list(costs))
         env = stack.enter_context(create("env", ctypes.byref(spec), config))
         instances = [

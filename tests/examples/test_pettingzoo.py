@@ -82,6 +82,17 @@ def test_unlike_agents_learn_with_masks_and_a_leaver(tmp_path):
     assert (tmp_path / "policy").exists()
 
 
+@pytest.mark.parametrize(
+    ("agents", "mean"),
+    [(1, 40), ("pilot", 40), (2, 200), ("picker_1", 200), ("picker", 204), ("0-1+switcher", 4044)],
+)
+def test_a_limit_guards_the_agents_that_it_names(agents, mean):
+    prices = {"picker_0": 1, "pilot": 10, "picker_1": 100, "switcher": 1000}
+    settings = {**SMALL, "steps": 128, "limit.harm": 5000, "limit.harm.agents": agents}
+    verdict = train(Crew, {"harm": lambda _, agent, __: prices[agent]}, settings).verdict
+    assert verdict["constraints"][0]["mean"] == mean
+
+
 def test_errors_arrive_as_exceptions():
     with pytest.raises(libe2c.Error, match="steps"):
         train(Crew, {}, {"stpes": 5})
