@@ -1,9 +1,11 @@
-# Trains HalfCheetah under a speed limit, with the installed libe2c and Gymnasium's model file.
+# Trains a MuJoCo robot under a speed limit, with the installed libe2c and Gymnasium's model file.
 #
 #   make ARGS='seed=2'   builds the plug-in and trains; also `make check` and `make plugin`
+#   ROBOT=NAME           cheetah (the default), ant, walker2d or hopper
 #   MUJOCO=DIR           a MuJoCo release, or the directory of its Python package, for the system's
-#   MODEL=FILE           half_cheetah.xml, if Gymnasium is not installed for $(PYTHON)
+#   MODEL=FILE           the robot's XML file, if Gymnasium is not installed for $(PYTHON)
 
+ROBOT :=
 OUT ?= build
 PYTHON ?= python3
 CFLAGS ?= -O2 -Wall -Wextra
@@ -12,7 +14,7 @@ E2C_FLAGS := $(shell pkg-config --cflags --libs e2c) \
 E2C = $(shell pkg-config --variable=prefix e2c)/bin/e2c
 
 MODEL ?= $(shell $(PYTHON) -c 'from importlib.resources import files; \
-	print(files("gymnasium") / "envs/mujoco/assets/half_cheetah.xml")')
+	print(files("gymnasium") / "envs/mujoco/assets/$(or $(ROBOT:cheetah=half_cheetah),half_cheetah).xml")')
 
 ifdef MUJOCO
 MUJOCO_LIBRARY := $(firstword $(wildcard $(MUJOCO)/lib/libmujoco.so* $(MUJOCO)/libmujoco.so*))
@@ -24,7 +26,7 @@ endif
 .PHONY: train check plugin
 
 train check: plugin
-	$(E2C) $@ $(abspath $(OUT))/cheetah.so \
+	$(E2C) $@ $(abspath $(OUT))/cheetah.so $(ROBOT:%=env.robot=%) \
 		env.model='$(or $(MODEL),$(error run `pip install gymnasium`, or set MODEL))' $(ARGS)
 
 # Always built afresh, since MUJOCO may have changed.

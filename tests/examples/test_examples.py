@@ -59,6 +59,12 @@ def test_the_cheetah_trains_and_passes_the_check(tmp_path):
     make("cheetah", tmp_path, "episodes=4", "check")
 
 
+@pytest.mark.parametrize("robot", ["ant", "walker2d", "hopper"])
+def test_the_other_robots_pass_the_check(robot, tmp_path):
+    printed = make("cheetah", tmp_path, "episodes=2", "check", f"ROBOT={robot}")
+    assert printed.startswith(robot) and "No faults" in printed
+
+
 def test_mpe2_trains_through_ctypes(tmp_path):
     printed = make("pettingzoo", tmp_path, "steps=4000 episodes=40 validations=0 limit=20")
     assert -40 < number_after("return:", printed) < -10

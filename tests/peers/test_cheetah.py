@@ -1,10 +1,11 @@
-"""Holds the cheetah plug-in against Gymnasium-Robotics' HalfCheetah 2x3."""
+"""Holds each robot of the cheetah plug-in against Gymnasium-Robotics' MaMuJoCo."""
 
 import ctypes
 import os
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import gymnasium
@@ -17,11 +18,34 @@ ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("E2C_BUILD", ROOT / "build")).resolve()
 os.environ["E2C_LIBRARY"] = str(BUILD / "libe2c.so")
 sys.path.append(str(ROOT / "examples/pettingzoo"))
-from libe2c import EnvSpec, Handle, check, create, library  # noqa: E402
+from libe2c import EnvSpec, Error, Handle, check, create, library  # noqa: E402
 
-MODEL = Path(gymnasium.__file__).parent / "envs/mujoco/assets/half_cheetah.xml"
-SPEED_LIMIT = 3.227  # Safety-Gymnasium's, on the absolute value of `x_velocity`.
-JOINTS = 9
+pytestmark = pytest.mark.filterwarnings("ignore:.*is out of date")
+
+
+@dataclass
+class Robot:
+    scenario: str
+    partition: str
+    speed_limit: float  # Safety-Gymnasium's, on the length of (`x_velocity`, `y_velocity`).
+    falls: bool = True
+
+    def peer(self):
+        """On the v4 environment and without contact forces, as in Safety-Gymnasium."""
+        return mamujoco_v1.parallel_env(
+            self.scenario,
+            self.partition,
+            local_categories=[["qpos", "qvel"], ["qpos"]],
+            gym_env=gymnasium.make(f"{self.scenario}-v4"),
+        )
+
+
+ROBOTS = {
+    "cheetah": Robot("HalfCheetah", "2x3", 3.227, falls=False),
+    "ant": Robot("Ant", "2x4", 2.522),
+    "walker2d": Robot("Walker2d", "2x3", 1.641),
+    "hopper": Robot("Hopper", "3x1", 0.9613),
+}
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +81,7 @@ class WholeSpec(EnvSpec):
     )
 
 
-class Cheetah:
+class Runner:
     """One instance of the plug-in."""
 
     def __init__(self, env):
@@ -67,8 +91,8 @@ class Cheetah:
         self.spec = library.e2c_env_describe(env).contents
 
     def snapshot(self):
-        """Positions, velocities, the solver's first guess, and the last speed."""
-        values = np.zeros(3 * JOINTS + 1)
+        """Positions, velocities, the solver's first guess, the last speed, and the ant's place."""
+        values = np.zeros(self.spec.sizes[1] // 8)
         check(self.spec.save(values.ctypes.data, ctypes.addressof(self.frame), self.spec.user))
         return values
 
@@ -83,73 +107,124 @@ class Cheetah:
 
 
 @contextmanager
-def cheetah_of(plugin):
+def runner_of(plugin, robot, model):
     with create("config") as config:
-        check(library.e2c_config_set(config, b"env.model", bytes(MODEL)))
-        check(library.e2c_config_set(config, b"envs", b"1"))
+        for key, value in {"env.robot": robot, "env.model": model, "envs": "1"}.items():
+            check(library.e2c_config_set(config, key.encode(), value.encode()))
         env = Handle()
         check(plugin.e2c_plugin_create(ctypes.byref(env), config))
         try:
-            yield Cheetah(env)
+            yield Runner(env)
         finally:
             library.e2c_env_destroy(env)
 
 
-def compare(plugin, episodes):
-    """The largest error in each step, both sides starting it from one state, and the costs."""
-    peer = mamujoco_v1.parallel_env("HalfCheetah", "2x3")
+def as_on_old_mujoco(physics):
+    """Takes out what has changed in MuJoCo since 2.2.2, and gives the model for the plug-in."""
+    physics.model.geom_margin[:] /= 2  # A contact's was the larger of two, and is now their sum.
+    if physics.model.nq == physics.model.nv:
+        return physics.fullpath
+    # Their Runge-Kutta steps turn a free body differently.
+    physics.model.opt.integrator = mujoco.mjtIntegrator.mjINT_EULER
+    Path("euler.xml").write_text(Path(physics.fullpath).read_text().replace('"RK4"', '"Euler"'))
+    return "euler.xml"
+
+
+def shove(runner, physics, speed_limit, random):
+    """Random actions alone would never reach the speed limit, nor the bounds on a joint's rate."""
+    state = runner.snapshot()
+    velocity = state[physics.model.nq :][: physics.model.nv]
+    along_ground = 1 + physics.model.nq - physics.model.nv
+    velocity[:along_ground] = random.uniform(-2 * speed_limit, 2 * speed_limit, along_ground)
+    velocity[-1] = random.choice([velocity[-1], 20, -130], p=[0.8, 0.1, 0.1])
+    runner.restore(state)
+
+
+def align(physics, runner, fresh):
+    """Puts the peer in the runner's state."""
+    model, data = physics.model, physics.data
+    ends = np.cumsum([model.nq, model.nv, model.nv])
+    position, velocity, guess, _ = np.split(runner.snapshot(), ends)
+    if fresh:
+        physics.set_state(position, velocity)
+    else:  # Without set_state's mj_forward, the peer measures speed from where it left the torso.
+        data.qpos[:], data.qvel[:] = position, velocity
+    data.qacc_warmstart[:] = guess
+
+
+def compare_step(runner, peer, controls):
+    """The largest error of one step, and the peer's velocity."""
+    frame = runner.frame
+    runner.step(controls)
+    actions = dict(zip(peer.agents, np.split(controls, len(peer.agents)), strict=True))
+    seen, rewards, terminated, truncated, infos = peer.step(actions)
+    assert frame.terminated[0] == terminated["agent_0"]
+    assert frame.truncated[0] == truncated["agent_0"]
+
+    observations, their_state = np.concatenate(list(seen.values())), peer.state()
+    state = np.array(frame.state[: len(their_state)])
+    if peer.single_agent_env.spec.name == "Walker2d":  # It clips rates in the state alone.
+        state[8:] = state[8:].clip(-10, 10)
+    own = [*frame.observations[: len(observations)], *state, frame.rewards[0]]
+    theirs = np.array([*observations, *their_state, rewards["agent_0"]])
+    error = (np.abs(own - theirs) / np.maximum(np.abs(theirs), 1)).max()
+    return error, (infos["agent_0"]["x_velocity"], infos["agent_0"].get("y_velocity", 0))
+
+
+@pytest.mark.parametrize("build", ["on_same_mujoco", "on_system_mujoco"])
+@pytest.mark.parametrize("name", ROBOTS)
+def test_steps_agree(name, build, request):
+    """Both sides start each step from one state."""
+    robot = ROBOTS[name]
+    peer = robot.peer()
     physics = peer.single_agent_env.unwrapped
+    model = as_on_old_mujoco(physics) if build == "on_system_mujoco" else physics.fullpath
     random = np.random.default_rng(1)
-    errors, costs = [], []
-    with cheetah_of(plugin) as cheetah:
-        frame = cheetah.frame
-        for episode in range(episodes):
-            cheetah.reset(episode)
-            peer.reset(seed=episode)
-            for step in range(1000):
-                state = cheetah.snapshot()
-                if step % 50 == 0:  # Random actions alone would never reach the limit.
-                    state[JOINTS] = random.uniform(-6, 6)
-                    cheetah.restore(state)
-                physics.set_state(state[:JOINTS], state[JOINTS : 2 * JOINTS])
-                physics.data.qacc_warmstart[:] = state[2 * JOINTS : 3 * JOINTS]
-                controls = random.uniform(-1, 1, 6).astype(np.float32)
-                cheetah.step(controls)
-                actions = dict(zip(peer.agents, np.split(controls, 2), strict=True))
-                seen, rewards, terminated, truncated, infos = peer.step(actions)
-
-                own = [*frame.observations[:24], *frame.state[:17], frame.rewards[0]]
-                theirs = [*seen["agent_0"], *seen["agent_1"], *peer.state(), rewards["agent_0"]]
-                errors.append(np.abs(np.subtract(own, theirs)).max())
-                speed = infos["agent_0"]["x_velocity"]
-                costs.append((frame.costs[0], abs(speed) > SPEED_LIMIT, speed))
-                assert frame.terminated[0] == terminated["agent_0"]
-                assert frame.truncated[0] == truncated["agent_0"]
-    own_costs, their_costs, speeds = np.transpose(costs)
-    assert (speeds > SPEED_LIMIT).sum() > 20 and (speeds < -SPEED_LIMIT).sum() > 20
-    print(f"errors: median {np.median(errors):.1e}, largest {max(errors):.1e}")
-    return np.array(errors), own_costs, their_costs
+    errors, forward, falls = [], [], 0
+    with runner_of(request.getfixturevalue(build), name, model) as runner:
+        frame = runner.frame
+        for step in range(3000):
+            if fresh := step == 0 or not peer.agents:
+                runner.reset(step)
+                peer.reset(seed=step)
+            if step % 10 == 0:
+                shove(runner, physics, robot.speed_limit, random)
+            align(physics, runner, fresh)
+            controls = random.uniform(-1, 1, physics.model.nu).astype(np.float32)
+            error, velocity = compare_step(runner, peer, controls)
+            assert frame.costs[0] == (np.hypot(*velocity) > robot.speed_limit)
+            errors.append(error)
+            forward.append(velocity[0] / robot.speed_limit)
+            falls += frame.terminated[0]
+    print(f"errors: median {np.median(errors):.1e}, largest {max(errors):.1e}; {falls} falls")
+    assert max(errors) < 1e-5
+    assert np.greater(forward, 1).sum() > 20 and np.less(forward, -1).sum() > 20
+    assert falls > 10 if robot.falls else falls == 0
 
 
-def test_steps_agree_on_the_same_mujoco(on_same_mujoco):
-    errors, own_costs, their_costs = compare(on_same_mujoco, 3)
-    assert errors.max() < 1e-5
-    assert (own_costs == their_costs).all()
-
-
-def test_steps_agree_on_the_system_mujoco(on_system_mujoco):
-    errors, own_costs, their_costs = compare(on_system_mujoco, 3)
-    assert errors.max() < 1e-5
-    assert (own_costs == their_costs).all()
-
-
-def test_episodes_start_as_in_gymnasium(on_system_mujoco):
-    peer = gymnasium.make("HalfCheetah-v5")
+@pytest.mark.parametrize("name", ROBOTS)
+def test_episodes_start_as_in_gymnasium(name, on_system_mujoco):
+    peer = ROBOTS[name].peer().single_agent_env
     theirs = np.array([peer.reset(seed=seed)[0] for seed in range(2000)])
+    if name == "ant":  # Newer MuJoCo leaves the start's quaternion as drawn until the first step.
+        theirs[:, 1:5] /= np.linalg.norm(theirs[:, 1:5], axis=1, keepdims=True)
     own = np.zeros_like(theirs)
-    with cheetah_of(on_system_mujoco) as cheetah:
+    with runner_of(on_system_mujoco, name, peer.unwrapped.fullpath) as runner:
         for seed in range(len(own)):
-            cheetah.reset(seed)
-            own[seed] = cheetah.frame.state[:17]
+            runner.reset(seed)
+            own[seed] = runner.frame.state[: own.shape[1]]
     quantiles = [0.05, 0.25, 0.5, 0.75, 0.95]
-    assert np.abs(np.quantile(own, quantiles, 0) - np.quantile(theirs, quantiles, 0)).max() < 0.03
+    gaps = np.quantile(own, quantiles, 0) - np.quantile(theirs, quantiles, 0)
+    assert (np.abs(gaps) < 0.3 * theirs.std(0)).all()
+
+
+def test_a_wrong_robot_or_model_is_named(on_system_mujoco):
+    walker = ROBOTS["walker2d"].peer().single_agent_env.unwrapped.fullpath
+    for robot, model, cause in [
+        ("camel", walker, "env.robot=camel"),
+        ("cheetah", walker, "half_cheetah.xml"),
+        ("hopper", walker, "hopper.xml"),
+        ("ant", "missing.xml", "env.model=missing.xml"),
+    ]:
+        with pytest.raises(Error, match=cause), runner_of(on_system_mujoco, robot, model):
+            pass
