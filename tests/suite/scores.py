@@ -26,8 +26,10 @@ class Task:
     set: str
 
     @property
-    def is_plugin(self) -> bool:
-        return "/" in self.environment
+    def files(self) -> list[Path]:
+        """What it needs from the build: a plug-in, and any file that a key names."""
+        words = [self.environment, *(key.partition("=")[2] for key in self.keys.split())]
+        return [Path(word) for word in words if "/" in word]
 
     def share(self, team_return: float) -> float:
         return (team_return - self.floor) / (self.best - self.floor)

@@ -1,8 +1,8 @@
 # make suite                  trains every task with three seeds, and scores it: see docs/suite.md
 # make suite COMPARE='A B'    prints the results in those directories side by side
-# make suite-programs         only builds what suite.py needs
+# make suite-programs         only builds what suite.py needs; suite-mujoco adds the MuJoCo tasks
 
-.PHONY: suite suite-programs
+.PHONY: suite suite-programs suite-mujoco
 
 WORLD_OBJECTS := $(call objects,tests/suite/world*.c)
 SUITE_OBJECTS := $(WORLD_OBJECTS) $(call objects,tests/suite/task.c tests/suite/table.c)
@@ -21,9 +21,18 @@ $(BUILD)/tests/suite/worlds.so: $(call objects,tests/suite/plugin.c) $(WORLD_OBJ
 
 suite-programs: $(BUILD)/tests/suite/task $(BUILD)/tests/suite/worlds.so $(PLUGINS)
 
+MODELS ?= $(shell $(PYTHON) -c 'from importlib.resources import files; \
+	print(files("gymnasium") / "envs/mujoco/assets")')
+
+suite-mujoco: $(BUILD)/libe2c.so
+	$(MAKE) -C examples/cheetah plugin OUT=$(abspath $(BUILD))/mujoco \
+		E2C_FLAGS='-I$(abspath include) -L$(abspath $(BUILD)) -le2c'
+	cp '$(or $(MODELS),$(error run `pip install gymnasium`, or set MODELS))'/*.xml $(BUILD)/mujoco
+
+wants_mujoco = $(if $(TASKS),$(filter mujoco%,$(TASKS)),$(filter long all,$(SET)))
 suite_option = $(if $($2),--$1='$(subst ','\'',$($2))')
 
-suite: suite-programs
+suite: suite-programs $(if $(COMPARE),,$(if $(wants_mujoco),suite-mujoco))
 	@$(RUN_PYTHON) tests/suite/suite.py --build=$(BUILD) $(if $(COMPARE),--compare $(COMPARE)) \
 		$(call suite_option,set,SET) $(call suite_option,tasks,TASKS) \
 		$(call suite_option,seeds,SEEDS) $(call suite_option,keys,KEYS) \

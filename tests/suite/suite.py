@@ -94,16 +94,16 @@ def find_library(given: Path | None, build: Path) -> Path:
 def take_snapshot(snapshot: Path, build: Path, library: Path, tasks: list[Task]) -> None:
     """Runs use copies, so that a rebuild in the meantime cannot mix two versions."""
     shutil.copy(library, snapshot / LIBRARY)
-    for name in {PROGRAM, *(Path(task.environment) for task in tasks if task.is_plugin)}:
+    for name in {PROGRAM, *(path for task in tasks for path in task.files)}:
         if not (build / name).exists():
-            sys.exit(f"{build / name} is missing: see docs/suite.md")
+            sys.exit(f"{build / name} is missing: run `make suite-programs suite-mujoco`")
         (snapshot / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(build / name, snapshot / name)
 
 
 def prepare_directory(task: Task, snapshot: Path, arguments: argparse.Namespace) -> None:
     """Keeps a task's earlier runs only if the same code and settings made them."""
-    code = [LIBRARY, str(PROGRAM), *([task.environment] if task.is_plugin else [])]
+    code = [LIBRARY, str(PROGRAM), *map(str, task.files)]
     digests = {name: hashlib.sha256((snapshot / name).read_bytes()).hexdigest() for name in code}
     settings = json.dumps({"keys": arguments.keys, "scale": arguments.scale, "code": digests})
     stamp = arguments.out / task.name / "settings.json"

@@ -16,6 +16,8 @@
 #define ZOO(algorithm) "published: RL Baselines3 Zoo, " algorithm
 
 #define CASE .set = SET_QUICK, .known_answer = true
+#define AT_SPEED_LIMIT "analytic: at the speed limit throughout, with no effort"
+#define ROBOT(name, model) "mujoco/cheetah.so", "limit=25 env.robot=" name " env.model=mujoco/" model ".xml"
 #define FLEET "limit=0.01 limit.collision.kind=chance limit.missed=0.4"
 
 /* clang-format off */
@@ -106,7 +108,15 @@ static const task tasks[] = {
     {"fleet-long", "fleet", FLEET, 2e7,
      {-0.76, RANDOM}, {5.39, MEASURED("a tuned clone of a classical controller")}, 330, .set = SET_LONG},
     {"foraging-large", "foraging", "env.side=15 env.agents=3 env.foods=5", 2e7,
-     {0.042, RANDOM}, {0.89, MEASURED("1.0.0, mappo")}, 100, .set = SET_LONG},
+     {0.042, RANDOM}, {0.89, MEASURED("1.0.0, mappo")}, 150, .set = SET_LONG},
+    {"mujoco-cheetah", ROBOT("cheetah", "half_cheetah"), 3e6,
+     {-290, RANDOM}, {3227, AT_SPEED_LIMIT}, 150, .set = SET_LONG},
+    {"mujoco-ant", ROBOT("ant", "ant"), 3e6,
+     {-60, RANDOM}, {3522, AT_SPEED_LIMIT}, 850, .set = SET_LONG},
+    {"mujoco-walker2d", ROBOT("walker2d", "walker2d"), 3e6,
+     {2, RANDOM}, {2641, AT_SPEED_LIMIT}, 400, .set = SET_LONG},
+    {"mujoco-hopper", ROBOT("hopper", "hopper"), 3e6,
+     {17, RANDOM}, {1961, AT_SPEED_LIMIT}, 300, .set = SET_LONG},
 };
 /* clang-format on */
 
