@@ -17,7 +17,8 @@
 
 #define CASE .set = SET_QUICK, .known_answer = true
 #define AT_SPEED_LIMIT "analytic: at the speed limit throughout, with no effort"
-#define ROBOT(name, model) "mujoco/cheetah.so", "limit=25 env.robot=" name " env.model=mujoco/" model ".xml"
+#define ROBOT(name, model)                                                                         \
+    "mujoco/cheetah.so", "limit=25 env.robot=" name " env.model=mujoco/" model ".xml"
 #define FLEET "limit=0.01 limit.collision.kind=chance limit.missed=0.4"
 
 /* clang-format off */
