@@ -1,5 +1,5 @@
 /* `e2c check`: describes an environment and looks for its faults. */
-#include "setup.h"
+#include "task.h"
 
 static void describe(const e2c_env_spec *spec, const e2c_config *config) {
     say("%s\n", spec->name);
@@ -36,13 +36,6 @@ static outcome show_faults(const e2c_check *check, const char *name) {
         return fail(FAILED, "%s has %u fault%s", name, count, plural(count));
     say("No faults found.\n");
     return DONE;
-}
-
-static outcome check_limits(const e2c_team *team, const e2c_config *config) {
-    e2c_constraints *constraints = NULL;
-    outcome result = from_input(e2c_constraints_create(&constraints, team, 1, config));
-    e2c_constraints_destroy(constraints);
-    return result;
 }
 
 static outcome run_check(const arguments *given) {

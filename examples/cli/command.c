@@ -14,8 +14,9 @@ static const struct {
 } flags[FLAG_COUNT] = {
     [FLAG_CONFIG] = {"--config", "FILE"}, [FLAG_OUT] = {"--out", "DIR"},
     [FLAG_RESUME] = {"--resume", NULL},   [FLAG_FROM] = {"--from", "POLICY"},
-    [FLAG_REPLAY] = {"--replay", "SEED"}, [FLAG_JOBS] = {"--jobs", "N"},
-    [FLAG_SHARD] = {"--shard", "I/N"},    [FLAG_PREFIX] = {"--prefix", "NAME"},
+    [FLAG_REPLAY] = {"--replay", "SEED"}, [FLAG_RECORD] = {"--record", NULL},
+    [FLAG_JOBS] = {"--jobs", "N"},        [FLAG_SHARD] = {"--shard", "I/N"},
+    [FLAG_PREFIX] = {"--prefix", "NAME"},
 };
 
 const char *flag_name(flag which) {

@@ -10,6 +10,7 @@ typedef enum flag {
     FLAG_RESUME,
     FLAG_FROM,
     FLAG_REPLAY,
+    FLAG_RECORD,
     FLAG_JOBS,
     FLAG_SHARD,
     FLAG_PREFIX,

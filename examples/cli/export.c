@@ -1,17 +1,17 @@
 /* `e2c export`: a policy as one C file. */
-#include "files.h"
+#include "history.h"
 #include "setup.h"
 
 /* The file's first lines say so too, but it may go to a robot unread. */
 static void warn_unless_met(const e2c_policy *policy) {
-    const char *text = e2c_policy_verdict_json(policy);
-    json_t *verdict = text ? json_loads(text, 0, NULL) : NULL;
-    if (!text)
+    json_t *history = history_of(policy);
+    if (json_array_size(history) > 1)
+        history_show(history);
+    if (json_array_size(history) == 0)
         note("e2c: this policy has NOT BEEN TESTED against any limit");
-    else if (!json_is_true(json_object_get(verdict, "met")))
-        note("e2c: in its test, this policy's limits were NOT MET; the file's first lines say "
-             "which");
-    json_decref(verdict);
+    else if (history_has_miss(history))
+        note("e2c: in a test, this policy's limits were NOT MET; the file's first lines say which");
+    json_decref(history);
 }
 
 static outcome run_export(const arguments *given) {

@@ -14,6 +14,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LOCK_FILE ".lock"
+
+/* The lock file stays open, so that no later file can get its number. */
+static int lock = -1;
+static path locked_directory;
+
 path path_of(const char *format, ...) {
     path result;
     va_list arguments;
@@ -91,6 +97,8 @@ outcome refuse_foreign_file(const char *name, const char *opening) {
 }
 
 outcome make_directory(const char *name) {
+    if (check_directory() != DONE)
+        return FAILED;
     for (size_t end = 1; end <= strlen(name); end++) {
         if (name[end] != '/' && name[end] != '\0')
             continue;
@@ -106,7 +114,7 @@ outcome make_directory(const char *name) {
 }
 
 void remove_matching(const char *directory, const char *pattern) {
-    DIR *listing = opendir(directory);
+    DIR *listing = check_directory() == DONE ? opendir(directory) : NULL;
     if (!listing)
         return;
     for (const struct dirent *entry; (entry = readdir(listing));)
@@ -115,17 +123,57 @@ void remove_matching(const char *directory, const char *pattern) {
     closedir(listing);
 }
 
-outcome lock_directory(int *lock, const char *directory, bool wait) {
+outcome lock_directory(const char *directory, bool wait) {
     /* A file, because NFS shares no locks on the directory itself. */
-    *lock = open(path_in(directory, ".lock").text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (*lock < 0)
+    lock = open(path_in(directory, LOCK_FILE).text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (lock < 0)
         return fail(FAILED, "cannot write in %s: %s", directory, strerror(errno));
-    if (flock(*lock, wait ? LOCK_EX : LOCK_EX | LOCK_NB) == 0)
+    locked_directory = path_of("%s", directory);
+    if (flock(lock, wait ? LOCK_EX : LOCK_EX | LOCK_NB) == 0)
         return DONE;
     if (errno == EWOULDBLOCK)
         return fail(BAD_INPUT, "%s is in use by another e2c process", directory);
     note("e2c: cannot lock %s (%s), so let no other process use it", directory, strerror(errno));
     return DONE;
+}
+
+void unlock_directory(void) {
+    flock(lock, LOCK_UN);
+}
+
+bool is_open_as(const char *name, int descriptor) {
+    struct stat held, named;
+    return fstat(descriptor, &held) == 0 && stat(name, &named) == 0 &&
+           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
+outcome check_directory(void) {
+    if (lock < 0 || is_open_as(path_in(locked_directory.text, LOCK_FILE).text, lock))
+        return DONE;
+    return fail(FAILED, "%s was removed or moved while in use, so nothing more is written there",
+                locked_directory.text);
+}
+
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
+    return hash;
+}
+
+uint64_t hash_file(uint64_t hash, const char *name, uint64_t start) {
+    FILE *in = fopen(name, "re");
+    if (!in)
+        return hash;
+    char chunk[BUFSIZ];
+    if (fseeko(in, (off_t)start, SEEK_SET) == 0)
+        for (size_t size; (size = fread(chunk, 1, sizeof chunk, in));)
+            hash = hash_bytes(hash, chunk, size);
+    fclose(in);
+    return hash;
+}
+
+field hash_digits(uint64_t hash) {
+    return field_of("%08x", (unsigned)(hash ^ hash >> 32));
 }
 
 FILE *draft_open(draft *self) {
@@ -140,6 +188,8 @@ char *draft_close(draft *self) {
 }
 
 outcome write_file(const char *name, const char *text, bool durable) {
+    if (check_directory() != DONE)
+        return FAILED;
     path temporary = path_of("%s.%ld.tmp", name, (long)getpid());
     FILE *file = fopen(temporary.text, "we");
     bool written = file && fputs(text, file) >= 0 && fflush(file) == 0 &&

@@ -26,6 +26,9 @@ bool has_suffix(const char *text, const char *suffix);
 bool is_directory(const char *name);
 bool holds(const char *directory, const char *name);
 
+/* Whether `name` still stands for the file that is open. */
+bool is_open_as(const char *name, int descriptor);
+
 /* Whether the file exists and does not start with `opening`, as the program's own would. One that
  * was cut short counts as its own. */
 bool is_foreign_file(const char *name, const char *opening);
@@ -37,8 +40,21 @@ outcome make_directory(const char *name);
 /* Removes the files in `directory` that match a shell pattern. */
 void remove_matching(const char *directory, const char *pattern);
 
-/* Locks a directory until `*lock` is closed. If another process has it, waits or fails. */
-outcome lock_directory(int *lock, const char *directory, bool wait);
+/* Locks the one directory that the process writes in. If another has it, waits or fails. */
+outcome lock_directory(const char *directory, bool wait);
+
+/* Lets others in. The directory is still watched. */
+void unlock_directory(void);
+
+/* Fails if that directory has been removed or moved, as another may have taken its name. Every
+ * write here asks first, and so must one through the library. */
+outcome check_directory(void);
+
+/* FNV-1a, of bytes and of a file from `start` on. */
+#define EMPTY_HASH UINT64_C(0xcbf29ce484222325)
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
+uint64_t hash_file(uint64_t hash, const char *name, uint64_t start);
+field hash_digits(uint64_t hash);
 
 /* Text that is gathered in memory. It must stay at one address while it is open. */
 typedef struct draft {

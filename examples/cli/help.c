@@ -77,7 +77,7 @@ void help_on_program(const command *const *commands, size_t count) {
     for (size_t i = 0; i < count; i++)
         print_entry(commands[i]->name, commands[i]->summary);
     print_tasks();
-    puts("\nExit status: 0 done and every limit met, 3 done but a limit not met,\n"
+    puts("\nExit status: 0 done and every limit met, 3 done but a limit is over or not\nconfirmed, "
          "2 bad usage or input, 1 any other failure.");
     print_keys();
 }

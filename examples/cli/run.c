@@ -3,7 +3,7 @@
 #include "memory.h"
 #include "origin.h"
 #include "report/markup.h"
-#include "setup.h"
+#include "task.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -89,6 +89,7 @@ static outcome refuse_to_overwrite(const char *directory) {
 
 static outcome look_inside(run_place *place) {
     const char *directory = place->directory.text;
+    place->is_locked = true;
     place->has_origin = holds(directory, ORIGIN_FILE);
     place->has_config = holds(directory, CONFIG_FILE);
     place->has_checkpoint = holds(directory, CHECKPOINT_FILE);
@@ -101,7 +102,7 @@ static outcome look_inside(run_place *place) {
                 directory);
 }
 
-outcome run_find(run_place *place, int *lock, const char *task, const char *out, bool resume) {
+outcome run_find(run_place *place, const char *task, const char *out, bool resume) {
     if (out) {
         place->directory = path_of("%s", out);
     } else if (resume) {
@@ -121,17 +122,17 @@ outcome run_find(run_place *place, int *lock, const char *task, const char *out,
         return result;
     if (!resume)
         return refuse_to_overwrite(directory);
-    result = lock_directory(lock, directory, false);
+    result = lock_directory(directory, false);
     return result == DONE ? look_inside(place) : result;
 }
 
-outcome run_claim(run_place *place, int *lock, const char *task) {
+outcome run_claim(run_place *place, const char *task) {
     const char *directory = place->directory.text;
-    if (*lock < 0) {
+    if (!place->is_locked) {
         outcome result =
             *directory ? make_directory(directory) : make_fresh_directory(&place->directory, task);
         if (result == DONE)
-            result = lock_directory(lock, directory, false);
+            result = lock_directory(directory, false);
         if (result == DONE && holds_run(directory))
             return refuse_to_overwrite(directory);
         return result;
@@ -146,38 +147,28 @@ outcome run_claim(run_place *place, int *lock, const char *task) {
     return DONE;
 }
 
-static json_t *number_or_null(double value) {
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
 json_t *result_create(const char *task, const e2c_env *env, const e2c_config *config,
                       const e2c_verdict *verdict) {
-    double seed = 0;
-    e2c_config_get_number(&seed, config, "seed");
-    json_t *result = json_pack("{s:s, s:I, s:i, s:f}", "task", e2c_env_describe(env)->name, "seed",
-                               (json_int_t)seed, "steps", 0, "train_seconds", 0.0);
+    json_t *result =
+        json_pack("{s:s, s:I, s:i, s:f}", "task", e2c_env_describe(env)->name, "seed",
+                  (json_int_t)config_number(config, "seed"), "steps", 0, "train_seconds", 0.0);
     origin_add_plugin(result, task);
+    if (task_is_plugin(task))
+        json_object_set_new(result, "plugin_checksum", json_string(task_checksum()));
+    json_object_set_new(result, "version", json_string(e2c_version()));
     json_object_update_new(result, json_loads(e2c_verdict_json(verdict), 0, NULL));
     return result;
 }
 
-void result_add_training(json_t *result, const e2c_env *env, const e2c_config *config,
-                         const e2c_metrics *training) {
-    const e2c_team *team = e2c_env_describe(env)->team;
-    json_t *spent = json_object();
-    for (uint32_t i = 0; i < team->cost_count; i++) {
-        const char *name = team->costs[i].name;
-        json_object_set_new(spent, name, number_or_null(metric(training, "total_cost/", name)));
-    }
-    json_object_set_new(result, "method", json_string(config_text(config, "method")));
-    json_object_set_new(result, "steps", json_integer(llround(metric(training, "", "steps"))));
-    json_object_set_new(result, "train_seconds", number_or_null(metric(training, "", "seconds")));
-    json_object_set_new(result, "training_costs", spent);
-    json_object_set_new(result, "config", config_as_json(config));
+double run_steps(const char *directory) {
+    e2c_config *config = NULL;
+    bool read = e2c_config_create(&config) == E2C_OK &&
+                e2c_config_read(config, path_in(directory, CONFIG_FILE).text) == E2C_OK;
+    double steps = read ? config_number(config, "steps") : NAN;
+    e2c_config_destroy(config);
+    return steps;
 }
 
-outcome result_save(json_t *result, const char *directory) {
-    outcome written = write_json(path_in(directory, RESULT_FILE).text, result);
-    json_decref(result);
-    return written;
+double next_checkpoint_time(const e2c_config *config) {
+    return monotonic_seconds() + config_number(config, "checkpoint.seconds");
 }

@@ -16,14 +16,16 @@
 #define RESULT_FILE "result.json"
 #define REPLAYS_FILE "replays.json"
 #define REPORT_FILE "report.html"
-#define ASSETS_DIRECTORY "report" /* The pictures and the table of the report. */
-#define OUTPUT_FILE "output.txt"  /* What a run of a sweep printed. */
+#define ASSETS_DIRECTORY "report"   /* The pictures and the table of the report. */
+#define EARLIER_DIRECTORY "earlier" /* The results that extensions have replaced. */
+#define OUTPUT_FILE "output.txt"    /* What a run of a sweep printed. */
 #define SWEEP_FILE "sweep.json"
 
 /* Where a run goes, and what it finds there. Plain data, so that ranks can share it. */
 typedef struct run_place {
     path directory; /* Empty until a fresh one is picked. */
     bool has_origin, has_config, has_checkpoint, has_start;
+    bool is_locked;
 } run_place;
 
 /* Whether training has written in the directory. An evaluation's result alone does not count. */
@@ -33,22 +35,21 @@ bool holds_training(const char *directory);
 outcome refuse_foreign_files(const char *directory);
 
 /* Decides where `train` works, and makes nothing new. `out` may be null. If there is a run to
- * resume, it takes the directory's lock; otherwise `*lock` stays -1. */
-outcome run_find(run_place *place, int *lock, const char *task, const char *out, bool resume);
+ * resume, it takes the directory's lock. */
+outcome run_find(run_place *place, const char *task, const char *out, bool resume);
 
 /* Once the run is known to be valid: makes and locks the directory, and clears what a killed
  * process left half done. */
-outcome run_claim(run_place *place, int *lock, const char *task);
+outcome run_claim(run_place *place, const char *task);
 
 /* What result.json holds for a training run and an evaluation alike. */
 json_t *result_create(const char *task, const e2c_env *env, const e2c_config *config,
                       const e2c_verdict *verdict);
 
-/* Adds how the policy was trained, from the trainer's metrics. */
-void result_add_training(json_t *result, const e2c_env *env, const e2c_config *config,
-                         const e2c_metrics *training);
+/* The key `steps` in a run's config.ini, or NaN. */
+double run_steps(const char *directory);
 
-/* Writes result.json, and releases the result. */
-outcome result_save(json_t *result, const char *directory);
+/* When the checkpoint after one that is written now falls due, on the monotonic clock. */
+double next_checkpoint_time(const e2c_config *config);
 
 #endif

@@ -3,7 +3,6 @@
 #include "ranks.h"
 #include "run.h"
 
-#include <dlfcn.h>
 #include <math.h>
 #include <string.h>
 
@@ -34,6 +33,11 @@ const char *config_text(const e2c_config *config, const char *key) {
     return e2c_config_get(&value, config, key) == E2C_OK ? value : "";
 }
 
+double config_number(const e2c_config *config, const char *key) {
+    double value;
+    return e2c_config_get_number(&value, config, key) == E2C_OK ? value : NAN;
+}
+
 const e2c_option *option_of(const char *key) {
     const e2c_option *option;
     for (uint32_t i = 0; (option = e2c_option_at(i)); i++)
@@ -55,59 +59,6 @@ json_t *config_as_json(const e2c_config *config) {
 
 bool defines_setting(const char *key) {
     return strncmp(key, "env.", 4) == 0 || strncmp(key, "limit", 5) == 0;
-}
-
-bool task_is_plugin(const char *task) {
-    return strchr(task, '/') || strstr(task, ".so");
-}
-
-static outcome create_task(e2c_env **env, const char *task, e2c_config *config) {
-    if (!task_is_plugin(task))
-        return from_input(e2c_task_create(env, task, config));
-    /* Without a slash, dlopen would search the system's directories. It is never closed, since
-     * a simulator may leave threads or exit handlers behind. */
-    void *plugin = dlopen(path_of("%s%s", strchr(task, '/') ? "" : "./", task).text, RTLD_NOW);
-    if (!plugin)
-        return fail(BAD_INPUT, "cannot load the plug-in: %s", dlerror());
-    e2c_status (*create)(e2c_env **, e2c_config *) = dlsym(plugin, "e2c_plugin_create");
-    if (!create)
-        return fail(BAD_INPUT, "%s does not define e2c_plugin_create", task);
-    outcome result = from_input(create(env, config));
-    if (result == DONE && !*env)
-        return fail(FAILED, "e2c_plugin_create in %s made no environment", task);
-    return result;
-}
-
-/* `limit` and `limit.NAME` are one limit if NAME is the first cost, which only the task can tell.
- * If `set` has both and the command line gave just one, the other follows it. */
-static outcome override_first_limit(e2c_config *config, const json_t *set, const e2c_team *team,
-                                    const arguments *given) {
-    if (team->cost_count == 0)
-        return DONE;
-    field named = field_of("limit.%s", team->costs[0].name);
-    if (!json_object_get(set, "limit") || !json_object_get(set, named.text))
-        return DONE;
-    e2c_config *typed = NULL;
-    outcome result =
-        config_from(&typed, &(arguments){.keys = given->keys, .key_count = given->key_count}, NULL);
-    json_t *keys = config_as_json(typed);
-    const char *plain = json_string_value(json_object_get(keys, "limit"));
-    const char *by_name = json_string_value(json_object_get(keys, named.text));
-    if (result == DONE && !plain != !by_name)
-        result = from_input(plain ? e2c_config_set(config, named.text, plain)
-                                  : e2c_config_set(config, "limit", by_name));
-    json_decref(keys);
-    e2c_config_destroy(typed);
-    return result;
-}
-
-outcome task_open(e2c_env **env, const char *task, e2c_config *config, const arguments *given) {
-    json_t *set = config_as_json(config); /* Without what the task will suggest. */
-    outcome result = create_task(env, task, config);
-    if (result == DONE)
-        result = override_first_limit(config, set, e2c_env_describe(*env)->team, given);
-    json_decref(set);
-    return result;
 }
 
 path policy_file(const char *name) {

@@ -1,4 +1,4 @@
-/* From a command line to the library's objects: the config, the task and a policy. */
+/* From a command line to the library's objects: the config and a policy. */
 #ifndef CLI_SETUP_H
 #define CLI_SETUP_H
 
@@ -17,6 +17,9 @@ outcome config_from(e2c_config **config, const arguments *given, const char *bas
 /* The value in force, or an empty text. */
 const char *config_text(const e2c_config *config, const char *key);
 
+/* The same as a number, or NaN. */
+double config_number(const e2c_config *config, const char *key);
+
 /* The keys in force that can change a result, as an object of strings. */
 json_t *config_as_json(const e2c_config *config);
 
@@ -25,12 +28,6 @@ const e2c_option *option_of(const char *key);
 
 /* Whether a key states the problem, as those of the task and of its limits do. */
 bool defines_setting(const char *key);
-
-bool task_is_plugin(const char *task);
-
-/* Creates the environment of a bundled task or a plug-in. `config` is from config_from, with the
- * same `given`. */
-outcome task_open(e2c_env **env, const char *task, e2c_config *config, const arguments *given);
 
 /* The file that a POLICY of the command line stands for. */
 path policy_file(const char *name);

@@ -232,6 +232,9 @@ class Verdict {
     Metrics metrics() const {
         return Metrics(e2c_verdict_metrics(verdict));
     }
+    double severity() const {
+        return e2c_verdict_severity(verdict);
+    }
     std::string text() const {
         return e2c_verdict_text(verdict);
     }

@@ -62,11 +62,10 @@ E2C_API const char *e2c_policy_conditions_json_at(const e2c_policy *policy, uint
 
 /* The parts of a policy's keys. */
 enum {
-    E2C_RECALL_LIMITS =
-        1, /* Each limit with all its attributes, as `limit.NAME`, and any discount. */
-    E2C_RECALL_TASK = 2, /* For its own task: the `env.` keys, and the limits set to `none`. */
-    E2C_RECALL_TEST = 4, /* `episodes` and `seed`. */
-    E2C_RECALL_ACTOR = 8 /* `actor.layers` and `actor.shared`, which a warm start must match. */
+    E2C_RECALL_LIMITS = 1, /* Each limit as `limit.NAME`, with its attributes and any discount. */
+    E2C_RECALL_TASK = 2,   /* For its own task: the `env.` keys, and the limits set to `none`. */
+    E2C_RECALL_TEST = 4,   /* `episodes` and `seed`. */
+    E2C_RECALL_ACTOR = 8   /* `actor.layers` and `actor.shared`, which a warm start must match. */
 };
 
 /* Sets those `parts` of the policy's keys, above what a task suggests. Keys that the user sets,
@@ -74,8 +73,7 @@ enum {
 E2C_API e2c_status e2c_policy_recall_keys(e2c_config *config, const e2c_policy *policy,
                                           uint32_t parts);
 
-/* The same for the limits, the task and the test, so that an evaluation repeats the policy's own.
- */
+/* The same for the limits, the task and the test, so that an evaluation repeats its own. */
 E2C_API e2c_status e2c_policy_recall(e2c_config *config, const e2c_policy *policy);
 
 /* Agent `index` of the team, with its own memory. The policy must outlive it. A team of one group

@@ -32,6 +32,10 @@ typedef struct e2c_episode {
 /* 1 if every limit is met, or none is set. */
 E2C_API int e2c_verdict_met(const e2c_verdict *verdict);
 
+/* Orders verdicts, as of several conditions: the higher, the worse. Over is above 2, not confirmed
+ * between 1 and 2, and met below 1; within each, by the worst mean against its limit. Since 1.1. */
+E2C_API double e2c_verdict_severity(const e2c_verdict *verdict);
+
 /* Null past the last. */
 E2C_API const e2c_finding *e2c_verdict_finding(const e2c_verdict *verdict, uint32_t index);
 E2C_API const e2c_episode *e2c_verdict_episode(const e2c_verdict *verdict, uint32_t index);

@@ -81,7 +81,7 @@ const char *e2c_config_key(const e2c_config *config, uint32_t index) {
     index -= option_row_count();
     const entry *each;
     for (uint32_t i = 0; (each = layers_at(config, i)); i++)
-        if ((entry_is_limit(each) || entry_is_env(each)) && index-- == 0)
+        if (entry_is_listed(each, config) && index-- == 0)
             return each->key.name;
     return NULL;
 }

@@ -178,7 +178,7 @@ e2c_status e2c_config_write(const e2c_config *config, const char *path) {
     limit_ranks ranks = layers_limit_ranks(config);
     const entry *each;
     for (uint32_t i = 0; (each = layers_at(config, i)); i++) {
-        if (!entry_is_limit(each) && !entry_is_env(each))
+        if (!entry_is_listed(each, config))
             continue;
         write_heading(&out, &section, each->key.row);
         /* Read back as the user's, this could clash with the key that outranks it. */

@@ -32,7 +32,7 @@ json_t *config_to_json(const e2c_config *config) {
     limit_ranks ranks = layers_limit_ranks(config);
     const entry *each;
     for (uint32_t i = 0; whole && (each = layers_at(config, i)); i++)
-        if (entry_is_limit(each) || entry_is_env(each))
+        if (entry_is_listed(each, config))
             whole = add_entry(object, "", each) &&
                     (!entry_is_outranked(each, ranks) || add_entry(object, OUTRANKED, each));
     if (whole)

@@ -193,7 +193,7 @@ static bool has_same_attributes(const comparison *self, const char *name) {
 
 static e2c_status check_kept(saved_limit limit, const void *context) {
     const comparison *self = context;
-    if (strcmp(limit.value, "none") == 0)
+    if (strcmp(limit.value, "none") == 0 || strcmp(limit.value, "report") == 0)
         return E2C_OK;
     const char *first = team_first_cost(self->found);
     bool is_first = first && strcmp(first, limit.name) == 0;

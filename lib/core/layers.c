@@ -53,6 +53,17 @@ bool entry_is_env(const entry *self) {
     return self->key.row == option_of_env();
 }
 
+bool entry_is_listed(const entry *self, const e2c_config *config) {
+    if (!entry_is_env(self))
+        return entry_is_limit(self);
+    if (self->values[LAYER_DECLARED] || entry_layer(self) != LAYER_RECALLED)
+        return true;
+    for (uint32_t i = 0; i < config->count; i++)
+        if (config->entries[i]->values[LAYER_DECLARED])
+            return false;
+    return true;
+}
+
 const char *layers_value(const e2c_config *config, const option *row, const char *key) {
     const entry *found = layers_find(config, key), *preset = layers_find(config, "preset");
     if (found && entry_layer(found) > LAYER_SUGGESTED)

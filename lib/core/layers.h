@@ -40,6 +40,10 @@ const char *entry_value(const entry *self);
 bool entry_is_limit(const entry *self);
 bool entry_is_env(const entry *self);
 
+/* Whether it is one of those, and counts: an `env.` key from a policy does not, once a task has
+ * declared its keys and this is not among them. */
+bool entry_is_listed(const entry *self, const e2c_config *config);
+
 /* The value in force; null only for an `env.` key that has none. */
 const char *layers_value(const e2c_config *config, const option *row, const char *key);
 

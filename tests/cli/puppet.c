@@ -2,10 +2,14 @@
  *
  * Files in the working directory act once the process has taken some thousand steps, so they leave
  * the run's keys alone. With `fail` the step fails. With `hold` it makes the file `held`, and waits
- * until `hold` is gone. */
+ * until `hold` is gone; with `spawn` too, it first starts a process that waits for ever.
+ *
+ * Variables make it another simulator: PUPPET_NAME, PUPPET_COST for the name of its cost,
+ * PUPPET_PRICE for its size, and PUPPET_PLAIN for one that lacks the key `env.note`. */
 #include <e2c/e2c.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -17,6 +21,7 @@ enum fault { NONE, CRASH, UNWRITTEN };
 
 typedef struct options {
     int32_t length, fault, hostile, draws;
+    float price;
 } options;
 
 static atomic_int steps_taken;
@@ -26,6 +31,9 @@ static e2c_status obey_files(const options *chosen) {
         return E2C_OK;
     if (chosen->fault == CRASH)
         raise(SIGKILL);
+    pid_t helper;
+    if (access("spawn", F_OK) == 0)
+        posix_spawnp(&helper, "sleep", NULL, NULL, (char *[]){"sleep", "1000", NULL}, environ);
     /* The sleep comes first: GCC 12's ThreadSanitizer can drop a signal that arrives as a thread
      * enters its first blocking call, and the tests send theirs once they see `held`. */
     while (access("hold", F_OK) == 0) {
@@ -43,9 +51,10 @@ static e2c_status observe(const e2c_frame *frame, void *user) {
 }
 
 static e2c_status step(const e2c_frame *frame, void *user) {
+    const options *chosen = user;
     for (int agent = 0; agent < AGENTS; agent++) {
-        frame->costs[agent] = (float)frame->choices[agent];
-        frame->rewards[0] += frame->costs[agent];
+        frame->costs[agent] = chosen->price * (float)frame->choices[agent];
+        frame->rewards[0] += (float)frame->choices[agent];
     }
     observe(frame, user);
     return obey_files(user);
@@ -73,7 +82,7 @@ static e2c_status read_options(options *chosen, e2c_config *config) {
     if (status == E2C_OK)
         status = e2c_config_declare_integer(&chosen->draws, config, "env.draws", 0, 1);
     const char *unused = "plain";
-    if (status == E2C_OK)
+    if (status == E2C_OK && !getenv("PUPPET_PLAIN"))
         status = e2c_config_declare_text(&unused, config, "env.note");
     return status;
 }
@@ -89,8 +98,14 @@ static e2c_status suggest_small_run(e2c_config *config) {
     return status;
 }
 
+static const char *variable(const char *name, const char *otherwise) {
+    const char *value = getenv(name);
+    return value ? value : otherwise;
+}
+
 e2c_status e2c_plugin_create(e2c_env **env, e2c_config *config) {
-    options chosen = {.length = 10, .draws = 1};
+    options chosen = {
+        .length = 10, .draws = 1, .price = strtof(variable("PUPPET_PRICE", "1"), NULL)};
     e2c_status status = read_options(&chosen, config);
     if (status == E2C_OK)
         status = suggest_small_run(config);
@@ -100,19 +115,17 @@ e2c_status e2c_plugin_create(e2c_env **env, e2c_config *config) {
     if (!kept)
         return e2c_fail("out of memory");
     *kept = chosen;
-    const char *name = getenv("PUPPET_NAME");
     e2c_group group = {.struct_size = sizeof group,
                        .name = chosen.hostile ? HOSTILE : NULL,
                        .agent_count = AGENTS,
                        .observation_size = 1,
                        .choice_count = 1,
                        .choice_sizes = (uint32_t[]){2}};
-    e2c_cost cost = {sizeof cost, chosen.hostile ? HOSTILE : "risk", E2C_COST_PER_AGENT};
+    e2c_cost cost = {sizeof cost, chosen.hostile ? HOSTILE : variable("PUPPET_COST", "risk"),
+                     E2C_COST_PER_AGENT};
     e2c_team team = {sizeof team, &group, &cost, .group_count = 1, .cost_count = 1};
     e2c_env_spec spec = {.struct_size = sizeof spec,
-                         .name = chosen.hostile ? HOSTILE
-                                 : name         ? name
-                                                : "puppet",
+                         .name = chosen.hostile ? HOSTILE : variable("PUPPET_NAME", "puppet"),
                          .team = &team,
                          .flags = E2C_ENV_PLAIN_DATA,
                          .max_steps = (uint32_t)chosen.length,

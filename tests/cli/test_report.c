@@ -47,7 +47,7 @@ START_TEST(the_table_has_interquartile_means_and_shares) {
     ck_assert_ptr_nonnull(strstr(table, "\n\"maze\",\"e2c\",8,0.75,4.25,"));
     ck_assert_ptr_nonnull(strstr(table, "\"bump\",5,3.5,"));
     ck_assert_ptr_nonnull(
-        strstr(table, "\n\"maze\",\"mappo\",1,0,7,,,\"bump\",5,20,,,2000,,,10,,1\n"));
+        strstr(table, "\n\"maze\",\"mappo\",1,0,7,,,\"bump\",5,20,,,2000,,,10,,1,1,0\n"));
     const char *page = text_of("report.html");
     ck_assert_ptr_nonnull(strstr(page, "6 of 9 runs met every limit"));
     ck_assert(strstr(page, "class=\"verdict") < strstr(page, "<table"));
@@ -152,7 +152,7 @@ START_TEST(a_discounted_limit_is_labelled_and_a_setting_of_its_own) {
     const char *page = text_of("s/report.html");
     ck_assert(strstr(page, "2 runs in 2 settings") && strstr(page, "discounted risk ≤ 100") &&
               strstr(page, "risk, discounted with gamma 0.5") && !strstr(page, "across limits"));
-    assert_shell("grep -q ',0.5$' s/report/table.csv && mv s/cost.discounted-true_seed-1 run");
+    assert_shell("grep -q ',0.5,0,0$' s/report/table.csv && mv s/cost.discounted-true_seed-1 run");
     ck_assert_double_eq(number_in("run/result.json", "constraints/0/discount"), 0.5);
     assert_run("e2c eval run $PUPPET", 0, "discounted with gamma 0.5, at most", "cost risk: ");
     assert_shell("e2c export run --out a.c && grep -q 'discounted with gamma 0.5' a.c");

@@ -26,7 +26,8 @@ START_TEST(a_signal_saves_the_run) {
     unlink("hold");
     assert_finish(child, 1, "interrupted", "puppet.so --out run --resume\n");
     ck_assert(!exists("run/result.json"));
-    assert_run("e2c eval run $PUPPET", 2, "--resume", "run/checkpoint.safetensors");
+    assert_run("e2c eval run $PUPPET", 0, "run is unfinished");
+    assert_run("e2c eval run $PUPPET --record", 2, "its run will write it again");
     assert_run("e2c report run && grep -c 'class=\"limit\"' run/report.html &&"
                "grep -o 'No verdict yet' run/report.html",
                0, "No verdict yet");
@@ -51,6 +52,45 @@ START_TEST(a_directory_serves_one_process) {
     assert_run("e2c train $PUPPET --out run --resume", 2, "in use by another");
     unlink("hold");
     ck_assert_int_eq(finish(child), 0);
+}
+END_TEST
+
+/* The old process has a first checkpoint behind it, and would write its last. */
+START_TEST(a_process_whose_directory_was_replaced_writes_no_more) {
+    static const char *const commands[] = {"train $PUPPET", "sweep $PUPPET seed=1..2 --jobs 1",
+                                           "eval first $PUPPET episodes=400"};
+    char command[256];
+    snprintf(command, sizeof command,
+             "e2c train $PUPPET --out first && touch hold && exec e2c %s --out run",
+             commands[_i % 3]);
+    pid_t child = start(command);
+    wait_for_file("held");
+    assert_shell(_i < 3 ? "rm -r run" : "mv run moved");
+    assert_shell("mkdir elsewhere && cd elsewhere && e2c train $PUPPET seed=2 --out ../run && cp "
+                 "-r ../run ../copy");
+    unlink("hold");
+    assert_finish(child, 1, "run was removed or moved");
+    assert_shell("diff -r run copy");
+}
+END_TEST
+
+#define REBUILD "echo more >> maze.so"
+
+START_TEST(a_finished_run_is_tested_again_on_a_simulator_that_has_changed) {
+    assert_shell("cp $PUPPET maze.so && e2c train maze.so limit=30 --out run && cp -r run copy &&"
+                 "e2c train run --resume && diff -r run copy");
+    assert_run(_i ? REBUILD "&& PUPPET_PRICE=10 e2c train run --resume"
+                  : "PUPPET_PRICE=10 e2c train run --resume",
+               2, "simulator has changed");
+}
+END_TEST
+
+START_TEST(a_mended_plug_in_takes_over_an_unfinished_run_in_a_row_of_its_own) {
+    assert_run("cp $PUPPET maze.so && touch fail && e2c train maze.so --out all/a", 1, "snapped");
+    assert_run("rm fail &&" REBUILD "&& e2c train all/a --resume", 0, "simulator has changed");
+    assert_shell("e2c train maze.so seed=2 --out all/b && e2c report all &&"
+                 "test $(grep -c ',1,1,' all/report/table.csv) = 2 && grep first_build= "
+                 "all/report/table.csv");
 }
 END_TEST
 
@@ -150,6 +190,10 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_signal_saves_the_run, 0, 2);
     tcase_add_test(tests, a_second_signal_kills);
     tcase_add_test(tests, a_directory_serves_one_process);
+    tcase_add_loop_test(tests, a_process_whose_directory_was_replaced_writes_no_more, 0, 4);
+    tcase_add_loop_test(tests, a_finished_run_is_tested_again_on_a_simulator_that_has_changed, 0,
+                        2);
+    tcase_add_test(tests, a_mended_plug_in_takes_over_an_unfinished_run_in_a_row_of_its_own);
     tcase_add_test(tests, a_failing_environment_leaves_a_run_to_resume);
     tcase_add_test(tests, a_full_disk_keeps_the_last_checkpoint);
     tcase_add_test(tests, resume_works_before_the_first_checkpoint_and_after_the_last);

@@ -106,6 +106,51 @@ START_TEST(the_runs_of_a_killed_sweep_save_themselves) {
 }
 END_TEST
 
+/* Whatever outlived the sweep would become this test's child. */
+START_TEST(a_second_signal_ends_hung_runs_and_all_that_they_started) {
+    ck_assert_int_eq(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+    assert_shell("touch spawn");
+    pid_t sweep = start_and_hold();
+    int status = 0;
+    while (waitpid(sweep, &status, WNOHANG) == 0) {
+        kill(sweep, SIGTERM);
+        usleep(50000);
+    }
+    ck_assert_int_eq(status, SIGTERM);
+    ck_assert_int_eq(waitpid(-1, NULL, WNOHANG), -1);
+    assert_run("rm hold spawn && e2c sweep $PUPPET seed=1..2 --out s", 0, "2 met every limit");
+}
+END_TEST
+
+START_TEST(a_hung_run_does_not_outlive_a_killed_sweep_for_long) {
+    ck_assert_int_eq(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+    pid_t sweep = start_and_hold();
+    kill(sweep, SIGKILL);
+    finish(sweep);
+    int status;
+    ck_assert_int_gt(wait(&status), 0);
+    ck_assert_int_eq(status, SIGKILL);
+}
+END_TEST
+
+START_TEST(two_builds_of_a_plug_in_never_share_a_row) {
+    assert_run("cp $PUPPET maze.so && touch fail && e2c sweep maze.so --out all/s", 1, "snapped");
+    assert_run("rm fail && echo mended >> maze.so && e2c sweep maze.so --out all/s", 0, "1 met");
+    assert_run("echo more >> maze.so && e2c sweep maze.so --out all/s", 2, "another build");
+    assert_run("e2c sweep maze.so seed=1..2 --out all/s", 2, "another build");
+    assert_shell("e2c sweep maze.so seed=2 --out all/t && e2c report all");
+    ck_assert_ptr_nonnull(strstr(text_of("all/report.html"), "2 runs in 2 settings"));
+}
+END_TEST
+
+START_TEST(a_library_that_the_plug_in_links_is_part_of_its_build) {
+    assert_shell("echo 'int physics;' | cc -shared -fPIC -xc - -o libphysics.so &&"
+                 "cc -shared -o maze.so -Wl,--no-as-needed $PUPPET -L. -lphysics -Wl,-rpath,$PWD &&"
+                 "e2c sweep maze.so --out s && echo more >> libphysics.so");
+    assert_run("e2c sweep maze.so --out s", 2, "another build");
+}
+END_TEST
+
 START_TEST(any_value_makes_a_safe_name_of_its_own) {
     assert_run("long=$(printf %0300d 0); e2c sweep $PUPPET steps=1000"
                "  \"env.note=../../up,a b,a+20b,x$long,x${long}1\" --out s",
@@ -155,6 +200,10 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, shards_share_a_directory);
     tcase_add_test(tests, an_interrupted_sweep_saves_its_runs_and_goes_on);
     tcase_add_test(tests, the_runs_of_a_killed_sweep_save_themselves);
+    tcase_add_test(tests, a_second_signal_ends_hung_runs_and_all_that_they_started);
+    tcase_add_test(tests, a_hung_run_does_not_outlive_a_killed_sweep_for_long);
+    tcase_add_test(tests, two_builds_of_a_plug_in_never_share_a_row);
+    tcase_add_test(tests, a_library_that_the_plug_in_links_is_part_of_its_build);
     tcase_add_test(tests, any_value_makes_a_safe_name_of_its_own);
     tcase_add_test(tests, a_fixed_key_is_held_in_every_combination);
     tcase_add_test(tests, a_run_without_a_limit_has_met_none);

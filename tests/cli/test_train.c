@@ -1,4 +1,4 @@
-/* `e2c train` and `e2c eval`: what they write, and what they refuse to replace. */
+/* `e2c train`: what it writes, and what it refuses to replace. */
 #include "cli/shell.h"
 
 START_TEST(a_run_leaves_its_files_and_its_result) {
@@ -88,28 +88,36 @@ START_TEST(a_warm_start_takes_the_weights_and_survives_an_early_death) {
 }
 END_TEST
 
-START_TEST(eval_repeats_the_policys_own_test) {
-    assert_shell("e2c train " SMALL_ROVER " env.coupling=1 limit=400 seed=3 --out run &&"
-                 "e2c eval run/policy.safetensors rover --out run/eval");
-    static const char *const members[] = {"return", "episodes", "constraints/0/upper",
-                                          "constraints/0/limit"};
-    for (size_t i = 0; i < sizeof members / sizeof *members; i++)
-        ck_assert_double_eq(number_in("run/eval/result.json", members[i]),
-                            number_in("run/result.json", members[i]));
-    ck_assert_double_eq(number_in("run/eval/result.json", "steps"), 0);
-    assert_run("e2c eval run rover episodes=30 --out run/eval", 0, "30 episodes", "report.html");
-    assert_run("e2c eval run spread", 2, "10", "18");
+START_TEST(a_warm_start_keeps_the_limits_and_the_task_unless_told_otherwise) {
+    assert_shell("t() { e2c train rover steps=1000 episodes=5 threads=1 \"$@\"; test $? != 2; };"
+                 "t limit=2 env.agents=12 actor.layers=dense4 seed=9 --out first &&"
+                 "t --from first --out same && t --from first limit=3 env.agents=5 --out other &&"
+                 "echo limit = none > my.ini && t --from first --config my.ini --out free &&"
+                 "t --from other --out third && t --out other --resume");
+    ck_assert_double_eq(number_in("same/result.json", "constraints/0/limit"), 2);
+    ck_assert_str_eq(json_string_value(json_in("same/result.json", "config/limit")), "2");
+    ck_assert_str_eq(json_string_value(json_in("same/result.json", "config/env.agents")), "12");
+    ck_assert_double_eq(number_in("same/result.json", "seed"), 1);
+    ck_assert_double_eq(number_in("third/result.json", "constraints/0/limit"), 3);
+    ck_assert_str_eq(json_string_value(json_in("third/result.json", "config/env.agents")), "5");
+    ck_assert_uint_eq(json_array_size(json_in("free/result.json", "constraints")), 0);
 }
 END_TEST
 
-START_TEST(eval_on_another_task_uses_that_tasks_defaults) {
-    assert_shell("e2c train $PUPPET env.length=4 limit=50 --out run &&"
-                 "e2c eval run $PUPPET --out same &&"
-                 "PUPPET_NAME=other e2c eval run $PUPPET --out other");
-    ck_assert_double_eq(number_in("same/result.json", "episode_length"), 4);
-    ck_assert_double_eq(number_in("same/result.json", "constraints/0/limit"), 50);
-    ck_assert_double_eq(number_in("other/result.json", "episode_length"), 10);
-    ck_assert_double_eq(number_in("other/result.json", "constraints/0/limit"), 100);
+START_TEST(a_warm_start_on_another_simulator_brings_only_the_limits) {
+    assert_shell(
+        "e2c train $PUPPET env.length=4 limit=50 limit.extra=60 limit.extra.cost=risk --out run &&"
+        "PUPPET_NAME=other e2c train $PUPPET --from run limit=70 --out a &&"
+        "cp a/policy.safetensors before && rm a/policy.* a/checkpoint.* a/result.json &&"
+        "PUPPET_NAME=other e2c train a --resume && cmp a/policy.safetensors before");
+    ck_assert_double_eq(number_in("a/result.json", "episode_length"), 10);
+    ck_assert_double_eq(number_in("a/result.json", "constraints/0/limit"), 70);
+    ck_assert_double_eq(number_in("a/result.json", "constraints/1/limit"), 60);
+    assert_run("PUPPET_COST=heat e2c train $PUPPET --from run limit.extra=none --out b", 2,
+               "limit.risk=none");
+    ck_assert(!exists("b"));
+    assert_shell(
+        "export PUPPET_PLAIN=1; e2c train $PUPPET --from run --out c && e2c train c --resume");
 }
 END_TEST
 
@@ -190,8 +198,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_run_is_never_overwritten);
     tcase_add_test(tests, the_users_own_files_are_kept);
     tcase_add_test(tests, a_warm_start_takes_the_weights_and_survives_an_early_death);
-    tcase_add_test(tests, eval_repeats_the_policys_own_test);
-    tcase_add_test(tests, eval_on_another_task_uses_that_tasks_defaults);
+    tcase_add_test(tests, a_warm_start_keeps_the_limits_and_the_task_unless_told_otherwise);
+    tcase_add_test(tests, a_warm_start_on_another_simulator_brings_only_the_limits);
     tcase_add_test(tests, the_command_line_overrides_either_spelling_of_the_first_limit);
     tcase_add_test(tests, a_preset_takes_effect_over_a_runs_own_config);
 }

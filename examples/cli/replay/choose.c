@@ -1,14 +1,14 @@
 /* Picks the episodes of a test that are worth watching. */
 #include "../memory.h"
+#include "../report/markup.h"
 #include "../report/statistics.h"
 #include "../run.h"
 #include "replay.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-enum { NO_COST = -1 };
+enum { NO_COST = -1, COMPARED_EPISODES = 4 };
 
 /* The cost of the first limit that is not met, or else of the first limit. */
 static int cost_of_interest(const e2c_verdict *verdict, const e2c_team *team) {
@@ -53,7 +53,7 @@ static uint64_t typical_seed(const e2c_verdict *verdict, uint32_t count, int cos
 }
 
 /* The highest cost, and among equals the lowest return. */
-static uint64_t worst_seed(const e2c_verdict *verdict, uint32_t count, int cost) {
+static uint32_t worst_episode(const e2c_verdict *verdict, uint32_t count, int cost) {
     uint32_t worst = 0;
     for (uint32_t i = 1; i < count; i++) {
         double gap = value_of(verdict, i, cost) - value_of(verdict, worst, cost);
@@ -62,33 +62,74 @@ static uint64_t worst_seed(const e2c_verdict *verdict, uint32_t count, int cost)
         if (gap > 0)
             worst = i;
     }
-    return e2c_verdict_episode(verdict, worst)->seed;
+    return worst;
 }
 
-outcome replays_save(const char *directory, const e2c_policy *policy, e2c_env *env,
-                     const e2c_verdict *verdict, e2c_action_mode mode) {
-    const e2c_env_spec *spec = e2c_env_describe(env);
-    path file = path_in(directory, REPLAYS_FILE);
+static uint32_t count_episodes(const e2c_verdict *verdict) {
     uint32_t count = 0;
     while (e2c_verdict_episode(verdict, count))
         count++;
-    if (!spec->render || count == 0) {
-        unlink(file.text); /* That of an earlier evaluation. */
+    return count;
+}
+
+json_t *replays_record(const e2c_policy *policy, e2c_env *env, const e2c_verdict *verdict,
+                       e2c_action_mode mode) {
+    const e2c_env_spec *spec = e2c_env_describe(env);
+    uint32_t count = count_episodes(verdict);
+    if (!spec->render || count == 0)
+        return NULL;
+    int cost = cost_of_interest(verdict, spec->team);
+    uint64_t worst_seed = e2c_verdict_episode(verdict, worst_episode(verdict, count, cost))->seed;
+    json_t *typical = NULL, *worst = NULL;
+    if (replay_record(&typical, "A typical episode", policy, env,
+                      typical_seed(verdict, count, cost), mode) == DONE &&
+        replay_record(&worst, cost == NO_COST ? "The worst episode" : "The costliest episode",
+                      policy, env, worst_seed, mode) == DONE)
+        return json_pack("{s:o, s:o}", "typical", typical, "costliest", worst);
+    note("e2c: the report has no replays: %s", failure_message());
+    json_decref(typical);
+    return NULL;
+}
+
+outcome replays_save(const char *directory, const json_t *replays) {
+    if (!replays) {
+        remove_matching(directory, REPLAYS_FILE);
         return DONE;
     }
-    int cost = cost_of_interest(verdict, spec->team);
-    json_t *typical = NULL, *worst = NULL;
-    outcome result = replay_record(&typical, "A typical episode", policy, env,
-                                   typical_seed(verdict, count, cost), mode);
-    if (result == DONE)
-        result =
-            replay_record(&worst, cost == NO_COST ? "The worst episode" : "The costliest episode",
-                          policy, env, worst_seed(verdict, count, cost), mode);
-    json_t *both = json_pack("{s:o*, s:o*}", "typical", typical, "costliest", worst);
-    char *text = required(json_dumps(both, JSON_COMPACT));
-    if (result == DONE)
-        result = write_file(file.text, text, true);
+    char *text = required(json_dumps(replays, JSON_COMPACT));
+    outcome result = write_file(path_in(directory, REPLAYS_FILE).text, text, true);
     free(text);
-    json_decref(both);
     return result;
+}
+
+static bool is_near(double value, double other) {
+    return fabs(value - other) <= 1e-4 * fmax(fabs(value), fabs(other));
+}
+
+/* An episode that fails now shows nothing either way. */
+static bool goes_as_before(const e2c_policy *policy, e2c_env *env, const e2c_episode *before) {
+    const e2c_team *team = e2c_env_describe(env)->team;
+    json_t *now = NULL;
+    if (replay_record(&now, "", policy, env, before->seed, E2C_ACTIONS_TESTED) != DONE)
+        return true;
+    bool same = number_at(now, "steps") == (double)before->steps &&
+                is_near(number_at(now, "return"), before->total_reward);
+    for (uint32_t i = 0; i < team->cost_count; i++)
+        same &= is_near(number_at(json_object_get(now, "costs"), team->costs[i].name),
+                        before->costs[i]);
+    json_decref(now);
+    return same;
+}
+
+bool replays_match_test(const e2c_policy *policy, e2c_env *env, const e2c_verdict *verdict) {
+    uint32_t count = count_episodes(verdict);
+    bool same = true;
+    for (uint32_t i = 0; i < count && i < COMPARED_EPISODES; i++)
+        same = same && goes_as_before(policy, env, e2c_verdict_episode(verdict, i));
+    /* A rare cost shows only in the episodes that had it. */
+    for (uint32_t i = 0; count && i < e2c_env_describe(env)->team->cost_count; i++)
+        same = same &&
+               goes_as_before(policy, env,
+                              e2c_verdict_episode(verdict, worst_episode(verdict, count, (int)i)));
+    return same;
 }

@@ -103,7 +103,8 @@ static e2c_status watch(const e2c_frame *frame, void *user) {
         add_up(self, frame);
     thin_out(self);
     self->shapes_in_step = 0;
-    return e2c_env_render(self->env, 0, take_shape, self);
+    return e2c_env_describe(self->env)->render ? e2c_env_render(self->env, 0, take_shape, self)
+                                               : E2C_OK;
 }
 
 /* From the simulator's units to the picture's. */

@@ -29,9 +29,16 @@ typedef enum recorded_shape {
 outcome replay_record(json_t **replay, const char *title, const e2c_policy *policy, e2c_env *env,
                       uint64_t seed, e2c_action_mode mode);
 
-/* Records a typical episode of the test and the costliest, if the task can draw itself. */
-outcome replays_save(const char *directory, const e2c_policy *policy, e2c_env *env,
-                     const e2c_verdict *verdict, e2c_action_mode mode);
+/* A typical episode of the test and the costliest. Null if the task cannot draw itself, or fails
+ * in them, which costs only the pictures. */
+json_t *replays_record(const e2c_policy *policy, e2c_env *env, const e2c_verdict *verdict,
+                       e2c_action_mode mode);
+
+/* Writes them, or for null removes any that are there. */
+outcome replays_save(const char *directory, const json_t *replays);
+
+/* Whether some of the test's episodes still go as they did. */
+bool replays_match_test(const e2c_policy *policy, e2c_env *env, const e2c_verdict *verdict);
 
 /* An SVG picture that plays the episode over and over, with no script. */
 void replay_animate(FILE *out, const json_t *replay);

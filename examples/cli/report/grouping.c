@@ -31,8 +31,9 @@ field limit_key_at(const json_t *result, size_t index) {
 
 char *setting_keys_of(const json_t *result) {
     json_t *config = json_object_get(result, "config"), *values = json_object();
-    json_t *keys = json_pack("{s:s, s:O*}", "task", text_at(result, "task"), "plugin",
-                             json_object_get(result, "plugin"));
+    json_t *keys = json_pack("{s:s, s:O*, s:O*}", "task", text_at(result, "task"), "plugin",
+                             json_object_get(result, "plugin"), "build",
+                             json_object_get(result, "plugin_checksum"));
     copy_keys(keys, config, "env.");
     for (size_t i = 0; i < json_array_size(json_object_get(result, "constraints")); i++) {
         measure limit = measure_at(result, i);
@@ -48,10 +49,10 @@ char *setting_keys_of(const json_t *result) {
 
 static json_t *name_of_policy(const json_t *policy, json_t *names) {
     const char *checksum = text_at(policy, "checksum");
-    if (!json_object_get(names, checksum))
-        json_object_set_new(names, checksum,
-                            json_sprintf("%s (%s)", text_at(policy, "path"), checksum));
-    return json_object_get(names, checksum);
+    const char *weights = text_at(policy, "weights_checksum"), *key = *weights ? weights : checksum;
+    if (!json_object_get(names, key))
+        json_object_set_new(names, key, json_sprintf("%s (%s)", text_at(policy, "path"), checksum));
+    return json_object_get(names, key);
 }
 
 char *variant_keys_of(const json_t *result, json_t *names) {
@@ -61,7 +62,12 @@ char *variant_keys_of(const json_t *result, json_t *names) {
         return dump_keys(json_pack("{s:O, s:s, s:s}", "method", name_of_policy(tested, names),
                                    "actions", text_at(result, "actions"), "episodes",
                                    field_of("%.0f", number_at(result, "episodes")).text));
-    json_t *keys = json_pack("{s:s}", "method", text_at(result, "method")), *value;
+    /* Release 1.0 wrote no version. */
+    const char *version = json_object_get(result, "version") ? text_at(result, "version") : "1.0";
+    json_t *keys =
+               json_pack("{s:s, s:s, s:O*}", "method", text_at(result, "method"), "version",
+                         version, "first_build", json_object_get(result, "first_plugin_checksum")),
+           *value;
     const char *key;
     json_object_foreach(json_object_get(result, "config"), key, value) {
         if (strcmp(key, "seed") != 0 && !defines_setting(key))

@@ -24,6 +24,8 @@ static const char STYLE[] =
     ".verdict.unmet{border-color:#c62828;background:#fde8e6}\n"
     ".verdict.mixed{border-color:#c77700;background:#fdf2dc}\n"
     "td.met{color:#14683c;font-weight:600}\n"
+    "td.mixed{color:#8a5300;font-weight:600}\n"
+    "td.words,th.words{text-align:left;white-space:normal}\n"
     "td.unmet{color:#b71c1c;font-weight:600}\n"
     ".cards{display:grid;gap:14px;margin:14px 0;"
     "grid-template-columns:repeat(auto-fill,minmax(min(100%,400px),1fr))}\n"

@@ -28,6 +28,14 @@ void page_figure(page *self, draft *svg, const char *stem, const char *caption);
 void put_run_page(page *self, const study *one, const json_t *result);
 void put_study_page(page *self, const study *all);
 
+/* In verdicts.c: the banner, and the tables of the limits, of a grid's conditions and of the
+ * verdicts that a policy holds. Each table is left out if it would add nothing. */
+void put_verdict_banner(FILE *out, const json_t *result);
+void put_limits(FILE *out, const json_t *result);
+void put_conditions(FILE *out, const json_t *result);
+void put_history(FILE *out, const json_t *history);
+void put_verdict_cell(FILE *out, const json_t *verdict);
+
 /* In figures.c. `stem` starts the names of their files. */
 void put_learning_figures(page *self, const setting *shown, const char *stem);
 void put_tradeoff_figure(page *self, const setting *shown, size_t count, const char *stem);

@@ -1,55 +1,11 @@
 /* The page on one run or one evaluation. */
+#include "../history.h"
 #include "../run.h"
 #include "curves.h"
 #include "markup.h"
 #include "page.h"
 
 #include <math.h>
-#include <string.h>
-
-enum { LIMITS_IN_VERDICT = 4 };
-
-static void put_finding(FILE *out, measure limit) {
-    field mean = measure_figure(limit.mean, limit.limit);
-    field measured = field_of("%s, and at most %s with 95%% confidence", mean.text,
-                              measure_figure(limit.upper, limit.limit).text);
-    /* A test that saw no cost has a bound of 0, which says nothing. */
-    if (limit.forbids || (limit.mean == 0 && limit.upper == 0))
-        measured = mean;
-    bool close = !limit.met && limit.mean <= limit.limit && !limit.forbids;
-    fputs("<p>", out);
-    put_element(out, "b", measure_title(limit).text);
-    fprintf(out, ": %s. The limit of %.15g is %s.</p>\n", measured.text, limit.limit,
-            limit.met ? "met"
-            : close   ? "not met: it is too close to confirm with this many episodes"
-                      : "not met");
-}
-
-static void put_verdict(FILE *out, const json_t *result) {
-    size_t count = json_array_size(json_object_get(result, "constraints")), unmet = 0, shown = 0;
-    for (size_t i = 0; i < count; i++)
-        unmet += !measure_at(result, i).met;
-    field headline = field_of(count ? "Every limit is met" : "No limit is set");
-    if (unmet)
-        headline = count == 1 ? field_of("The limit is not met")
-                              : field_of("Not met: %zu of %zu limits", unmet, count);
-    fprintf(out, "<section class=\"verdict %s\"><h2>%s</h2>\n",
-            unmet   ? "unmet"
-            : count ? "met"
-                    : "open",
-            headline.text);
-    for (size_t i = 0; i < count && shown < LIMITS_IN_VERDICT; i++) {
-        if (unmet && measure_at(result, i).met)
-            continue;
-        put_finding(out, measure_at(result, i));
-        shown++;
-    }
-    put_element(out, "p class=\"quiet\"",
-                field_of("Tested on %.0f episodes with %s actions.", number_at(result, "episodes"),
-                         text_at(result, "actions"))
-                    .text);
-    fputs("</section>\n", out);
-}
 
 static void put_fact(FILE *out, const char *name, field value) {
     fputs("<div>", out);
@@ -76,26 +32,6 @@ static void put_facts(FILE *out, const json_t *result) {
         put_fact(out, "Training time", short_duration(number_at(result, "train_seconds")));
     }
     fputs("</dl>\n", out);
-}
-
-static void put_limits(FILE *out, const json_t *result) {
-    size_t count = json_array_size(json_object_get(result, "constraints"));
-    if (count < 2)
-        return;
-    fputs("<h2>Limits</h2>\n<div class=\"scroll\"><table>\n<tr><th>Measure</th><th>Mean</th>"
-          "<th>95% bound</th><th>Limit</th><th>Verdict</th></tr>\n",
-          out);
-    for (size_t i = 0; i < count; i++) {
-        measure limit = measure_at(result, i);
-        fputs("<tr>", out);
-        put_element(out, "td", measure_title(limit).text);
-        fprintf(out, "<td>%s</td><td>%s%s</td><td>%.15g</td><td class=\"%s\">%s</td></tr>\n",
-                measure_figure(limit.mean, limit.limit).text,
-                measure_figure(limit.upper, limit.limit).text,
-                limit.forbids ? "<small>share of episodes</small>" : "", limit.limit,
-                limit.met ? "met" : "unmet", limit.met ? "met" : "not met");
-    }
-    fputs("</table></div>\n", out);
 }
 
 static void put_keys(FILE *out, const json_t *result) {
@@ -133,6 +69,15 @@ static path subtitle_of(const json_t *result) {
                    number_at(result, "seed"));
 }
 
+static void put_extension(FILE *out, const char *directory, const json_t *result) {
+    double budget = run_steps(directory);
+    if (budget > number_at(result, "steps"))
+        fprintf(out,
+                "<p>The run is being extended to %s steps, and the curves include that. The "
+                "verdict is that of its first %s.</p>\n",
+                short_number(budget).text, short_number(number_at(result, "steps")).text);
+}
+
 void put_run_page(page *self, const study *one, const json_t *result) {
     if (!result) {
         put_unfinished(self);
@@ -140,9 +85,18 @@ void put_run_page(page *self, const study *one, const json_t *result) {
     }
     FILE *out = self->out;
     page_begin(out, text_at(result, "task"), subtitle_of(result).text);
-    put_verdict(out, result);
+    put_verdict_banner(out, result);
+    put_extension(out, self->directory, result);
+    put_conditions(out, result);
     put_facts(out, result);
     put_limits(out, result);
+    json_t *history = json_object_get(result, "policy")
+                          ? json_incref(json_object_get(result, "recorded"))
+                          : history_read(self->directory);
+    if (json_array_size(history) > 1 ||
+        (json_object_get(result, "policy") && history_has_miss(history)))
+        put_history(out, history);
+    json_decref(history);
     bool trained = *text_at(result, "method") && one->run_count;
     if (trained) {
         fputs("<h2>Training</h2>\n<div class=\"cards\">\n", out);

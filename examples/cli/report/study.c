@@ -53,8 +53,13 @@ static void add_run(study *self, const char *directory, json_t *result) {
 static void read_evaluation(study *self, const char *relative, const char *directory) {
     json_t *result = NULL;
     if (read_json(&result, path_in(directory, RESULT_FILE).text) == DONE &&
-        *text_at(json_object_get(result, "policy"), "checksum"))
+        *text_at(json_object_get(result, "policy"), "checksum")) {
+        /* The first of a grid's conditions is the result itself, which the replays belong to. */
+        json_t *conditions = json_object_get(result, "conditions");
+        for (size_t i = 1; i < json_array_size(conditions); i++)
+            add_run(self, relative, json_incref(json_array_get(conditions, i)));
         add_run(self, relative, json_incref(result));
+    }
     json_decref(result);
 }
 
@@ -145,14 +150,14 @@ static void group_runs(study *self) {
         }
         variant *group = &home->variants[home->variant_count - 1];
         group->run_count++;
-        group->met_count += json_is_true(json_object_get(each->result, "met"));
+        group->counts[standing_of(each->result)]++;
     }
 }
 
 static int better_first(const void *left, const void *right) {
     const variant *a = *(variant *const *)left, *b = *(variant *const *)right;
-    double gap =
-        (double)b->met_count / (double)b->run_count - (double)a->met_count / (double)a->run_count;
+    double gap = (double)b->counts[STANDING_MET] / (double)b->run_count -
+                 (double)a->counts[STANDING_MET] / (double)a->run_count;
     if (gap == 0)
         gap = b->reward.centre - a->reward.centre;
     return gap > 0 ? 1 : gap < 0 ? -1 : (a > b) - (a < b);
@@ -211,8 +216,8 @@ static char *title_with_limits(const char *task, const json_t *result) {
     size_t count = json_array_size(json_object_get(result, "constraints"));
     for (size_t i = 0; i < count && i < LIMITS_IN_TITLE; i++) {
         measure limit = measure_at(result, i);
-        title = path_of("%s, %s%s ≤ %.15g", title.text, limit.discount != 1 ? "discounted " : "",
-                        limit.name, limit.limit);
+        title = path_of("%s, %s%s %s %.15g", title.text, limit.discount != 1 ? "discounted " : "",
+                        limit.name, limit.at_least ? "≥" : "≤", limit.limit);
     }
     return required(strdup(path_of("%s%s", title.text, count > LIMITS_IN_TITLE ? ", …" : "").text));
 }

@@ -19,8 +19,8 @@ typedef struct variant {
     char *label;
     uint32_t colour; /* GREY for those past the palette, whose curves are not drawn. */
     const run *runs;
-    size_t run_count, met_count;
-    estimate reward, cost; /* In the test. The cost is the first measure. */
+    size_t run_count, counts[STANDING_COUNT]; /* Of runs, by their verdict. */
+    estimate reward, cost;                    /* In the test. The cost is the first measure. */
 } variant;
 
 typedef struct setting {

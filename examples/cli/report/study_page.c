@@ -11,16 +11,12 @@
 /* Past these counts the page keeps its tables and leaves out the pictures. */
 enum { SETTINGS_WITH_FIGURES = 48, SETTINGS_WITH_REPLAYS = 12, NAMED_UNFINISHED = 5 };
 
-static bool has_limits(const run *which) {
-    return !isnan(measure_at(which->result, 0).limit);
-}
-
 static void put_best(FILE *out, const setting *shown, size_t index) {
     const variant *best = shown->best;
     fputs("<p>", out);
     put_element(out, field_of("a href=\"#setting-%zu\"", index + 1).text, shown->title);
-    bool limited = has_limits(best->runs);
-    if (limited && best->met_count == 0) {
+    bool limited = has_limits(best->runs->result);
+    if (limited && best->counts[STANDING_MET] == 0) {
         fputs(": not met in any run.</p>\n", out);
         return;
     }
@@ -28,7 +24,7 @@ static void put_best(FILE *out, const setting *shown, size_t index) {
     put_element(out, "b", best->label);
     fprintf(out, ", with return %s", short_number(best->reward.centre).text);
     if (limited)
-        fprintf(out, ", met in %zu of %zu seed%s", best->met_count, best->run_count,
+        fprintf(out, ", met in %zu of %zu seed%s", best->counts[STANDING_MET], best->run_count,
                 plural(best->run_count));
     fputs(".</p>\n", out);
 }
@@ -47,17 +43,21 @@ static void put_unfinished(FILE *out, const json_t *names) {
 }
 
 static void put_verdict(FILE *out, const study *all) {
-    size_t limited = 0, met = 0;
+    size_t limited = 0, counts[STANDING_COUNT] = {0};
     for (const run *each = all->runs; each < all->runs + all->run_count; each++) {
-        limited += has_limits(each);
-        met += has_limits(each) && json_is_true(json_object_get(each->result, "met"));
+        limited += has_limits(each->result);
+        counts[standing_of(each->result)] += has_limits(each->result);
     }
+    size_t met = counts[STANDING_MET];
     const char *tone = met == limited && json_array_size(all->unfinished) == 0 ? "met" : "mixed";
     if (limited)
         fprintf(out, "<section class=\"verdict %s\"><h2>%zu of %zu run%s met every limit</h2>\n",
-                met ? tone : "unmet", met, limited, plural(limited));
+                met || !counts[STANDING_OVER] ? tone : "unmet", met, limited, plural(limited));
     else
         fputs("<section class=\"verdict open\"><h2>No limit is set</h2>\n", out);
+    if (met < limited)
+        fprintf(out, "<p>%zu over a limit, and %zu not confirmed.</p>\n", counts[STANDING_OVER],
+                counts[STANDING_UNCONFIRMED]);
     for (size_t i = 0; i < all->setting_count; i++)
         put_best(out, &all->settings[i], i);
     put_unfinished(out, all->unfinished);
@@ -82,7 +82,9 @@ static const run *middle_run(const variant *shown) {
 static void put_replays(page *self, const setting *shown) {
     const run *chosen = middle_run(shown->best);
     path directory = path_in(self->directory, chosen->directory);
-    if (!holds(directory.text, REPLAYS_FILE))
+    bool is_lesser_condition =
+        json_object_get(chosen->result, "keys") && !json_object_get(chosen->result, "conditions");
+    if (!holds(directory.text, REPLAYS_FILE) || is_lesser_condition)
         return;
     fputs("<details open>", self->out);
     put_element(self->out, "summary",
@@ -100,15 +102,13 @@ static void put_runs(FILE *out, const setting *shown) {
           out);
     for (const variant *v = shown->variants; v < shown->variants + shown->variant_count; v++) {
         for (const run *each = v->runs; each < v->runs + v->run_count; each++) {
-            bool met = json_is_true(json_object_get(each->result, "met"));
             fputs("<tr><td>", out);
             put_link(out, path_in(each->directory, REPORT_FILE).text, each->directory);
-            fprintf(out, "</td><td>%s</td><td>%s</td>%s</tr>\n",
+            fprintf(out, "</td><td>%s</td><td>%s</td>",
                     short_number(run_value(each, REWARD, 0)).text,
-                    short_number(run_value(each, COST, 0)).text,
-                    !has_limits(each) ? "<td>none</td>"
-                    : met             ? "<td class=\"met\">met</td>"
-                                      : "<td class=\"unmet\">not met</td>");
+                    short_number(run_value(each, COST, 0)).text);
+            put_verdict_cell(out, each->result);
+            fputs("</tr>\n", out);
         }
     }
     fputs("</table></div></details>\n", out);

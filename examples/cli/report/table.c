@@ -24,15 +24,26 @@ static void put_heading(FILE *out, const json_t *sample, size_t measures, bool l
     fputs("<th>Steps</th><th>Time</th></tr>\n", out);
 }
 
+static void put_counts(FILE *out, const variant *shown) {
+    standing worst = STANDING_OVER;
+    while (worst > STANDING_MET && shown->counts[worst] == 0)
+        worst--;
+    fprintf(out, "<td class=\"%s\">%zu of %zu", standing_class(worst), shown->counts[STANDING_MET],
+            shown->run_count);
+    for (standing level = worst; level > STANDING_MET; level--)
+        if (shown->counts[level])
+            fprintf(out, "<small>%zu %s</small>", shown->counts[level], standing_word(level));
+    fputs("</td>", out);
+}
+
 static void put_row(FILE *out, const variant *shown, size_t measures, bool limited) {
     fprintf(out, "<tr><td><i style=\"background:#%06x\"></i>", shown->colour);
     put_text(out, shown->label);
+    fputs("</td>", out);
     if (limited)
-        fprintf(out, "</td><td class=\"%s\">%zu of %zu</td>",
-                shown->met_count == shown->run_count ? "met" : "unmet", shown->met_count,
-                shown->run_count);
+        put_counts(out, shown);
     else
-        fprintf(out, "</td><td>%zu</td>", shown->run_count);
+        fprintf(out, "<td>%zu</td>", shown->run_count);
     put_estimate(out, shown->reward);
     for (size_t i = 0; i < measures; i++)
         put_estimate(out, i ? variant_estimate(shown, COST, i) : shown->cost);
@@ -69,6 +80,10 @@ static void put_csv_estimate(FILE *out, estimate value) {
     put_csv_number(out, value.high);
 }
 
+static double share_of(const variant *shown, standing which) {
+    return (double)shown->counts[which] / (double)shown->run_count;
+}
+
 /* One row for each measure, or a single row if there is none. */
 static void put_csv_rows(FILE *out, const setting *home, const variant *shown) {
     const json_t *sample = shown->runs->result;
@@ -79,7 +94,7 @@ static void put_csv_rows(FILE *out, const setting *home, const variant *shown) {
         fputc(',', out);
         put_csv_text(out, shown->label);
         put_csv_number(out, (double)shown->run_count);
-        put_csv_number(out, (double)shown->met_count / (double)shown->run_count);
+        put_csv_number(out, share_of(shown, STANDING_MET));
         put_csv_estimate(out, shown->reward);
         fputc(',', out);
         put_csv_text(out, what.name);
@@ -89,6 +104,8 @@ static void put_csv_rows(FILE *out, const setting *home, const variant *shown) {
         put_csv_number(out, run_value(shown->runs, TRAINING_STEPS, 0));
         put_csv_number(out, seconds);
         put_csv_number(out, what.discount);
+        put_csv_number(out, share_of(shown, STANDING_OVER));
+        put_csv_number(out, share_of(shown, STANDING_UNCONFIRMED));
         fputc('\n', out);
     }
 }
@@ -97,7 +114,7 @@ void put_table_file(page *self, const study *all) {
     draft table;
     fputs(TABLE_OPENING "return,return_low,return_high,name,limit,cost,cost_low,cost_high,"
                         "training_cost,training_cost_low,training_cost_high,"
-                        "steps,train_seconds,discount\n",
+                        "steps,train_seconds,discount,over_share,not_confirmed_share\n",
           draft_open(&table));
     for (const setting *each = all->settings; each < all->settings + all->setting_count; each++)
         for (size_t i = 0; i < each->variant_count; i++)

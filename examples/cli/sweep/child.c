@@ -1,12 +1,15 @@
 #include "child.h"
 
+#include "../lists.h"
 #include "../memory.h"
 #include "../report/markup.h"
 #include "../run.h"
 #include "../signals.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,9 +19,9 @@
 
 enum { FIXED_WORDS = 10 };
 
-/* It borrows from `key_words`, which grid_words made. */
-static char **command_line(const json_t *key_words, const grid *runs, const char *directory) {
-    char **words = allocate(FIXED_WORDS + json_array_size(key_words), sizeof *words);
+/* It borrows from `one`, which has the run's own keys. */
+static char **command_line(const arguments *one, const grid *runs, const char *directory) {
+    char **words = allocate(FIXED_WORDS + one->key_count, sizeof *words);
     char **next = words;
     const char *config = runs->given->flags[FLAG_CONFIG];
     const char *const fixed[] = {runs->given->program,
@@ -32,15 +35,16 @@ static char **command_line(const json_t *key_words, const grid *runs, const char
                                  config};
     for (size_t i = 0; i < COUNT_OF(fixed) && fixed[i]; i++)
         *next++ = (char *)fixed[i];
-    for (size_t i = 0; i < json_array_size(key_words); i++)
-        *next++ = (char *)json_string_value(json_array_get(key_words, i));
+    for (size_t i = 0; i < one->key_count; i++)
+        *next++ = (char *)one->keys[i];
     return words;
 }
 
 /* Between fork and exec, so only calls that are safe in a signal handler. */
 static void become_run(char *const *words, int output, pid_t parent) {
     /* If the sweep is killed outright, its runs still save and stop. */
-    prctl(PR_SET_PDEATHSIG, STOP_SIGNAL);
+    prctl(PR_SET_PDEATHSIG, ORPHAN_SIGNAL);
+    signal(ORPHAN_SIGNAL, SIG_DFL);
     signal(STOP_SIGNAL, SIG_DFL);
     if (getppid() == parent && !stop_requested() && dup2(output, STDOUT_FILENO) >= 0 &&
         dup2(output, STDERR_FILENO) >= 0)
@@ -56,8 +60,8 @@ outcome child_start(pid_t *child, const grid *runs, size_t run, const char *dire
     int output = open(log.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (output < 0)
         return fail(FAILED, "cannot write %s: %s", log.text, strerror(errno));
-    json_t *keys = grid_keys(runs, run), *key_words = grid_words(keys);
-    char **words = command_line(key_words, runs, directory);
+    arguments one = arguments_of_combination(runs->given, runs->values, run);
+    char **words = command_line(&one, runs, directory);
     pid_t parent = getpid();
     *child = fork();
     if (*child == 0)
@@ -66,9 +70,43 @@ outcome child_start(pid_t *child, const grid *runs, size_t run, const char *dire
         result = fail(FAILED, "cannot start a process: %s", strerror(errno));
     close(output);
     free((void *)words);
-    json_decref(key_words);
-    json_decref(keys);
+    arguments_free_keys(&one);
     return result;
+}
+
+/* Its status line reads "PID (NAME) STATE PARENT ...", where NAME may hold anything. */
+static bool is_own_child(uint64_t process) {
+    FILE *in = fopen(field_of("/proc/%" PRIu64 "/stat", process).text, "re");
+    if (!in)
+        return false;
+    field line = {""};
+    line.text[fread(line.text, 1, sizeof line.text - 1, in)] = '\0';
+    fclose(in);
+    const char *end = strrchr(line.text, ')');
+    return end && strlen(end) > strlen(") S ") &&
+           strtol(end + strlen(") S "), NULL, 10) == getpid();
+}
+
+/* Returns whether there was any. */
+static bool kill_own_children(void) {
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return false;
+    bool found = false;
+    uint64_t process;
+    for (const struct dirent *entry; (entry = readdir(processes));)
+        if (parse_whole(&process, entry->d_name) && is_own_child(process) &&
+            kill((pid_t)process, SIGKILL) == 0)
+            found |= waitpid((pid_t)process, NULL, 0) > 0;
+    closedir(processes);
+    return found;
+}
+
+void children_kill(void) {
+    /* So that what a simulator has started becomes a child in turn. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    while (kill_own_children())
+        continue;
 }
 
 /* The last bytes of a file. */

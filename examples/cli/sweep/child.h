@@ -8,6 +8,9 @@
 
 outcome child_start(pid_t *child, const grid *runs, size_t run, const char *directory);
 
+/* Kills every run under way, with all that it has started, and waits for their end. */
+void children_kill(void);
+
 /* The share of its training that the run has logged. */
 double child_progress(const char *directory);
 

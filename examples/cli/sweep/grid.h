@@ -5,13 +5,12 @@
 #include "../command.h"
 #include "../files.h"
 
-enum { MOST_RUNS = 100000 };
-
 typedef struct grid {
     const arguments *given;
     json_t *values; /* For each key, an array of texts. `seed` is the last key, and always there. */
     json_t *named;  /* An array of the keys that name a run's directory. */
-    json_t *configs; /* An array with grid_resolve's answer for each combination. */
+    json_t *configs;   /* An array with grid_resolve's answer for each combination. */
+    json_t *file_keys; /* An object with the keys that --config sets. */
     size_t run_count;
 } grid;
 
@@ -24,14 +23,11 @@ void grid_free(grid *self);
  * partly done covers every variant. */
 json_t *grid_keys(const grid *self, size_t run);
 
-/* Such keys as an array of "key=value". */
-json_t *grid_words(json_t *keys);
-
 /* The name of one run's directory. */
 path grid_name(const grid *self, size_t run);
 
-/* The keys that would be in force on the task, as config_as_json gives them, with the `task`
- * and its `plugin`, and without the seed. */
+/* The keys that would be in force on the task, as config_as_json gives them, with the `task`,
+ * its `plugin` and the `version`, and without the seed. */
 outcome grid_resolve(json_t **resolved, const grid *self, json_t *keys);
 
 /* Starts the directory's sweep.json or, if it has one, checks that the grid extends that sweep

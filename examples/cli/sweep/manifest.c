@@ -4,11 +4,12 @@
 #include "../memory.h"
 #include "../report/markup.h"
 #include "../run.h"
+#include "../task.h"
 #include "grid.h"
 
+#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static bool is_listed(const json_t *array, const json_t *item) {
     for (size_t i = 0; i < json_array_size(array); i++)
@@ -38,6 +39,23 @@ static const char *value_or_unset(const json_t *config, const char *key) {
     return json_object_get(config, key) ? text_at(config, key) : "not set";
 }
 
+/* Another release has other keys and defaults, so only those that the command states can conflict
+ * with it. The report keeps its runs apart. */
+static void keep_stated_keys(json_t *there, json_t *here, const grid *self) {
+    json_t *all = json_copy(here), *value;
+    json_object_update_missing(all, there);
+    const char *key;
+    json_object_foreach(all, key, value) {
+        bool stated = json_object_get(self->values, key) || json_object_get(self->file_keys, key) ||
+                      strcmp(key, "task") == 0 || strcmp(key, "plugin") == 0;
+        if (!stated) {
+            json_object_del(there, key);
+            json_object_del(here, key);
+        }
+    }
+    json_decref(all);
+}
+
 static outcome compare_configs(json_t *there, json_t *here) {
     if (strcmp(text_at(there, "task"), text_at(here, "task")) != 0)
         return fail(BAD_INPUT, "the task is %s there", text_at(there, "task"));
@@ -55,8 +73,8 @@ static outcome compare_configs(json_t *there, json_t *here) {
     return *conflicts.text ? fail(BAD_INPUT, "%s", conflicts.text) : DONE;
 }
 
-static outcome check_combination(const grid *self, json_t *there) {
-    json_t *keys = grid_keys(self, 0), *here = NULL, *name;
+static outcome check_combination(const grid *self, json_t *stored) {
+    json_t *keys = grid_keys(self, 0), *there = json_copy(stored), *here = NULL, *name;
     size_t i;
     json_array_foreach(self->named, i, name) {
         json_t *value = json_object_get(there, json_string_value(name));
@@ -64,8 +82,11 @@ static outcome check_combination(const grid *self, json_t *there) {
             json_object_set(keys, json_string_value(name), value);
     }
     outcome result = grid_resolve(&here, self, keys);
+    if (result == DONE && strcmp(text_at(there, "version"), e2c_version()) != 0)
+        keep_stated_keys(there, here, self);
     if (result == DONE)
         result = compare_configs(there, here);
+    json_decref(there);
     json_decref(keys);
     json_decref(here);
     return result;
@@ -115,18 +136,41 @@ static outcome join_locked(grid *self, const char *directory) {
     return result;
 }
 
+/* Until a run has finished, a mended plug-in may take over. */
+static outcome refuse_other_builds(const char *directory) {
+    DIR *listing = *task_checksum() ? opendir(directory) : NULL;
+    if (!listing)
+        return DONE;
+    outcome result = DONE;
+    for (const struct dirent *entry; result == DONE && (entry = readdir(listing));) {
+        path place = path_in(directory, entry->d_name);
+        json_t *found = NULL;
+        if (entry->d_name[0] != '.' && holds(place.text, OUTPUT_FILE))
+            read_json(&found, path_in(place.text, RESULT_FILE).text);
+        const char *build = text_at(found, "plugin_checksum");
+        if (*build && strcmp(build, task_checksum()) != 0)
+            result = fail(BAD_INPUT,
+                          "%s was tested on another build of the plug-in (checksum %s, now %s), so "
+                          "its result says nothing of this one; choose another --out",
+                          place.text, build, task_checksum());
+        json_decref(found);
+    }
+    closedir(listing);
+    return result;
+}
+
 outcome grid_join(grid *self, const char *directory) {
     if (refuse_foreign_files(directory) != DONE)
         return BAD_INPUT;
     if (holds_training(directory) || holds(directory, RESULT_FILE))
         return fail(BAD_INPUT, "%s holds a single run; choose another --out", directory);
-    int lock = -1;
-    outcome result = make_directory(directory);
+    outcome result = refuse_other_builds(directory);
+    if (result == DONE)
+        result = make_directory(directory);
     if (result == DONE) /* Shards may start at the same moment. */
-        result = lock_directory(&lock, directory, true);
+        result = lock_directory(directory, true);
     if (result == DONE)
         result = join_locked(self, directory);
-    if (lock >= 0)
-        close(lock);
+    unlock_directory();
     return result;
 }

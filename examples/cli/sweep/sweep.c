@@ -1,6 +1,7 @@
 /* `e2c sweep`: keeps every core busy with the runs of a grid. */
 #include "../memory.h"
 #include "../report/markup.h"
+#include "../report/measure.h"
 #include "../report/report.h"
 #include "../run.h"
 #include "../setup.h"
@@ -36,7 +37,8 @@ typedef struct sweep {
     size_t waiting_count, started;
     job *jobs; /* [job_count] Those under way. */
     size_t job_count;
-    size_t total, met, unmet, unlimited, failed;
+    size_t total, unlimited, failed;
+    size_t counts[STANDING_COUNT]; /* Of the runs with a limit, by their verdict. */
     double start_time, start_work; /* Work is counted in runs. */
 } sweep;
 
@@ -87,10 +89,7 @@ static json_t *take_result(sweep *self, const char *directory) {
     if (!holds(directory, REPORT_FILE) ||
         read_json(&result, path_in(directory, RESULT_FILE).text) != DONE)
         return NULL;
-    if (json_array_size(json_object_get(result, "constraints")) == 0)
-        self->unlimited++;
-    else
-        ++*(json_is_true(json_object_get(result, "met")) ? &self->met : &self->unmet);
+    ++*(has_limits(result) ? &self->counts[standing_of(result)] : &self->unlimited);
     return result;
 }
 
@@ -108,8 +107,12 @@ static void list_waiting_runs(sweep *self) {
     }
 }
 
+static size_t missed(const sweep *self) {
+    return self->counts[STANDING_OVER] + self->counts[STANDING_UNCONFIRMED];
+}
+
 static size_t ended(const sweep *self) {
-    return self->met + self->unmet + self->unlimited + self->failed;
+    return self->counts[STANDING_MET] + missed(self) + self->unlimited + self->failed;
 }
 
 static void count_failure(sweep *self, const char *directory, const char *cause) {
@@ -131,10 +134,8 @@ static void start_next(sweep *self) {
 static void take_ending(sweep *self, const char *directory, int status) {
     json_t *result = take_result(self, directory);
     if (result) {
-        const char *verdict = json_is_true(json_object_get(result, "met")) ? ", met" : ", not met";
-        say("[%zu/%zu] %s: return %s%s\n", ended(self), self->total, directory,
-            short_number(number_at(result, "return")).text,
-            json_array_size(json_object_get(result, "constraints")) ? verdict : "");
+        say("[%zu/%zu] %s: return %s, %s\n", ended(self), self->total, directory,
+            short_number(number_at(result, "return")).text, verdict_word(result));
     } else if (!stop_requested()) {
         count_failure(self, directory, child_failure(directory, status).text);
     }
@@ -173,12 +174,17 @@ static void run_jobs(sweep *self) {
     self->start_time = monotonic_seconds();
     self->start_work = (double)ended(self);
     bool stopping = false;
+    defer_kill(true);
     while (self->job_count || (self->started < self->waiting_count && !stopping)) {
+        if (kill_requested() || check_directory() != DONE) {
+            children_kill();
+            break;
+        }
         if (stop_requested() && !stopping) {
             stopping = true;
             for (size_t i = 0; i < self->job_count; i++)
                 kill(self->jobs[i].child, STOP_SIGNAL);
-            note("Saving the runs under way.");
+            note("Saving the runs under way. A second signal kills them.");
         }
         while (!stopping && self->job_count < self->most_jobs &&
                self->started < self->waiting_count)
@@ -188,17 +194,27 @@ static void run_jobs(sweep *self) {
         if (self->job_count && status_due())
             show_status(self);
     }
+    defer_kill(false);
+}
+
+static void show_counts(const sweep *self) {
+    say("%zu run%s: ", self->total, plural(self->total));
+    if (self->counts[STANDING_MET] + missed(self))
+        say("%zu met every limit, %zu did not", self->counts[STANDING_MET], missed(self));
+    if (missed(self))
+        say(" (%zu over, %zu not confirmed)", self->counts[STANDING_OVER],
+            self->counts[STANDING_UNCONFIRMED]);
+    say("%s%s%zu failed.\n", self->counts[STANDING_MET] + missed(self) ? ", " : "",
+        self->unlimited ? field_of("%zu had no limit, ", self->unlimited).text : "", self->failed);
 }
 
 static outcome conclude(const sweep *self) {
+    if (check_directory() != DONE)
+        return FAILED;
     if (ended(self) < self->total)
         return fail(FAILED, "interrupted after %zu of %zu runs; the same command continues it",
                     ended(self) - self->failed, self->total);
-    say("%zu run%s: %s%s%zu failed.\n", self->total, plural(self->total),
-        self->met + self->unmet
-            ? field_of("%zu met every limit, %zu did not, ", self->met, self->unmet).text
-            : "",
-        self->unlimited ? field_of("%zu had no limit, ", self->unlimited).text : "", self->failed);
+    show_counts(self);
     outcome result = DONE;
     if (self->shard_count > 1)
         say("Once every shard is done: %s report %s\n", shell_word(self->runs.given->program).text,
@@ -209,7 +225,7 @@ static outcome conclude(const sweep *self) {
         return fail(FAILED,
                     "%zu run%s failed; see " OUTPUT_FILE " in each. The same command retries them.",
                     self->failed, plural(self->failed));
-    return result == DONE && self->unmet ? NOT_MET : result;
+    return result == DONE && missed(self) ? NOT_MET : result;
 }
 
 static outcome run_sweep(const arguments *given) {

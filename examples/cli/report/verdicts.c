@@ -1,0 +1,177 @@
+/* The parts of a page that state verdicts. */
+#include "../history.h"
+#include "../lists.h"
+#include "markup.h"
+#include "page.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LIMITS_IN_BANNER = 4, LIMITS_IN_CONDITIONS = 6 };
+
+/* Release 1.0 left no summary, and its bound was 0 where the test saw no cost. */
+static path summary_of(measure limit) {
+    field mean = measure_figure(limit.mean, limit.limit);
+    if (*limit.summary)
+        return path_of("%s", limit.summary);
+    if (limit.forbids || (limit.mean == 0 && limit.upper == 0))
+        return path_of("%s", mean.text);
+    return path_of("%s, and at most %s with 95%% confidence", mean.text,
+                   measure_figure(limit.upper, limit.limit).text);
+}
+
+static void put_finding(FILE *out, measure limit) {
+    fputs("<p>", out);
+    put_element(out, "b", *limit.summary ? limit.name : measure_title(limit).text);
+    put_text(out, path_of(": %s. ", summary_of(limit).text).text);
+    fprintf(out, "The limit of %.15g is %s", limit.limit,
+            limit.standing == STANDING_OVER ? "missed" : standing_word(limit.standing));
+    put_text(out, path_of("%s%s.", *limit.reason ? ": " : "", limit.reason).text);
+    if (*limit.remedy)
+        put_text(out, path_of(" To settle it: %s.", limit.remedy).text);
+    fputs("</p>\n", out);
+}
+
+static field headline_of(const json_t *result) {
+    const json_t *conditions = json_object_get(result, "conditions");
+    size_t count =
+        json_array_size(conditions ? conditions : json_object_get(result, "constraints"));
+    size_t missed = 0;
+    for (size_t i = 0; i < count; i++)
+        missed += (conditions ? standing_of(json_array_get(conditions, i))
+                              : measure_at(result, i).standing) != STANDING_MET;
+    const char *word = standing_of(result) == STANDING_OVER ? "met" : "confirmed";
+    if (!has_limits(result))
+        return field_of("No limit is set");
+    if (missed == 0)
+        return conditions ? field_of("Every limit is met in all %zu conditions", count)
+                          : field_of("Every limit is met");
+    if (count == 1)
+        return field_of("The limit is not %s", word);
+    return field_of("Not %s: %zu of %zu %s", word, missed, count,
+                    conditions ? "conditions" : "limits");
+}
+
+void put_verdict_banner(FILE *out, const json_t *result) {
+    size_t count = json_array_size(json_object_get(result, "constraints")), shown = 0;
+    standing whole = standing_of(result);
+    fprintf(out, "<section class=\"verdict %s\"><h2>%s</h2>\n",
+            count ? standing_class(whole) : "open", headline_of(result).text);
+    if (json_object_get(result, "conditions"))
+        put_element(out, "p",
+                    path_of("The figures and episodes here are from the worst condition, %s.",
+                            keys_text(json_object_get(result, "keys")).text)
+                        .text);
+    for (standing level = whole + 1; level-- > (whole == STANDING_MET ? 0U : 1U);) {
+        for (size_t i = 0; i < count && shown < LIMITS_IN_BANNER; i++) {
+            if (measure_at(result, i).standing != level)
+                continue;
+            put_finding(out, measure_at(result, i));
+            shown++;
+        }
+    }
+    put_element(out, "p class=\"quiet\"",
+                field_of("Tested on %.0f episodes with %s actions.", number_at(result, "episodes"),
+                         text_at(result, "actions"))
+                    .text);
+    fputs("</section>\n", out);
+}
+
+static void put_standing_cell(FILE *out, standing which) {
+    fprintf(out, "<td class=\"%s\">%s</td>", standing_class(which), standing_word(which));
+}
+
+void put_verdict_cell(FILE *out, const json_t *verdict) {
+    if (has_limits(verdict))
+        put_standing_cell(out, standing_of(verdict));
+    else
+        fputs("<td>no limit</td>", out);
+}
+
+static void put_limit_row(FILE *out, measure limit) {
+    double bound = limit.at_least ? limit.lower : limit.upper;
+    fputs("<tr>", out);
+    put_element(out, "td", measure_title(limit).text);
+    fprintf(out, "<td>%s</td><td>%s%s</td>", measure_figure(limit.mean, limit.limit).text,
+            isfinite(bound) ? measure_figure(bound, limit.limit).text : "none",
+            limit.forbids ? "<small>share of episodes</small>" : "");
+    if (isnan(limit.limit)) {
+        fputs("<td>none</td><td>reported</td>", out);
+    } else {
+        fprintf(out, "<td>%s%.15g</td>", limit.at_least ? "at least " : "", limit.limit);
+        put_standing_cell(out, limit.standing);
+    }
+    put_element(out, "td class=\"words quiet\"", limit.reason);
+    fputs("</tr>\n", out);
+}
+
+void put_limits(FILE *out, const json_t *result) {
+    const json_t *limits = json_object_get(result, "constraints");
+    const json_t *reported = json_object_get(result, "measures");
+    if (json_array_size(limits) < 2 && json_array_size(reported) == 0)
+        return;
+    fputs("<h2>Limits</h2>\n<div class=\"scroll\"><table>\n<tr><th>Measure</th><th>Mean</th>"
+          "<th>95% bound</th><th>Limit</th><th>Verdict</th><th></th></tr>\n",
+          out);
+    for (size_t i = 0; i < json_array_size(limits); i++)
+        put_limit_row(out, measure_from(json_array_get(limits, i)));
+    for (size_t i = 0; i < json_array_size(reported); i++)
+        put_limit_row(out, measure_from(json_array_get(reported, i)));
+    fputs("</table></div>\n", out);
+}
+
+/* Conditions may differ in their limits, as with one for each agent. */
+static void put_limit_cell(FILE *out, const json_t *condition, const char *name) {
+    const json_t *limits = json_object_get(condition, "constraints");
+    for (size_t i = 0; i < json_array_size(limits); i++) {
+        measure limit = measure_at(condition, i);
+        if (strcmp(limit.name, name) != 0)
+            continue;
+        fprintf(out, "<td class=\"%s\">%s<small>%s %.15g</small></td>",
+                standing_class(limit.standing), measure_figure(limit.mean, limit.limit).text,
+                limit.at_least ? "at least" : "limit", limit.limit);
+        return;
+    }
+    fputs("<td></td>", out);
+}
+
+void put_conditions(FILE *out, const json_t *result) {
+    const json_t *conditions = json_object_get(result, "conditions"), *each;
+    if (!conditions)
+        return;
+    size_t columns = json_array_size(json_object_get(result, "constraints")), row;
+    columns = columns < LIMITS_IN_CONDITIONS ? columns : LIMITS_IN_CONDITIONS;
+    fputs("<h2>Conditions, the worst first</h2>\n<div class=\"scroll\"><table>\n"
+          "<tr><th>Condition</th><th>Verdict</th><th>Return</th>",
+          out);
+    for (size_t i = 0; i < columns; i++)
+        put_element(out, "th", measure_title(measure_at(result, i)).text);
+    fputs("<th>Episodes</th></tr>\n", out);
+    json_array_foreach(conditions, row, each) {
+        fputs("<tr>", out);
+        put_element(out, "td", keys_text(json_object_get(each, "keys")).text);
+        put_verdict_cell(out, each);
+        put_element(out, "td", measure_figure(number_at(each, "return"), NAN).text);
+        for (size_t i = 0; i < columns; i++)
+            put_limit_cell(out, each, measure_at(result, i).name);
+        fprintf(out, "<td>%.0f</td></tr>\n", number_at(each, "episodes"));
+    }
+    fputs("</table></div>\n", out);
+}
+
+void put_history(FILE *out, const json_t *history) {
+    fputs("<h2>Verdicts recorded in the policy</h2>\n<div class=\"scroll\"><table>\n<tr>"
+          "<th>Tested on</th><th>Verdict</th><th class=\"words\">Figures</th><th>Episodes</th>"
+          "</tr>\n",
+          out);
+    size_t i;
+    const json_t *verdict;
+    json_array_foreach(history, i, verdict) {
+        fputs("<tr>", out);
+        put_element(out, "td", history_place(history, i).text);
+        put_verdict_cell(out, verdict);
+        put_element(out, "td class=\"words\"", verdict_figures(verdict).text);
+        fprintf(out, "<td>%.0f</td></tr>\n", number_at(verdict, "episodes"));
+    }
+    fputs("</table></div>\n", out);
+}

@@ -1,0 +1,27 @@
+/* The TASK of a command line: a bundled name or a plug-in. A process opens only one. */
+#ifndef CLI_TASK_H
+#define CLI_TASK_H
+
+#include "setup.h"
+
+bool task_is_plugin(const char *task);
+bool task_is_bundled(const char *task);
+
+/* A bundled name, or a plug-in's file name without its directory. */
+const char *task_file_name(const char *task);
+
+/* Creates the environment. `config` is from config_from, with the same `given`. */
+outcome task_open(e2c_env **env, const char *task, e2c_config *config, const arguments *given);
+
+/* Makes both the config and the environment, in place of any that they hold, with a policy's keys
+ * below the user's. Its limits always come, and so do the E2C_RECALL_ `parts` on its own task. */
+outcome task_open_for_policy(e2c_env **env, e2c_config **config, const char *task,
+                             const arguments *given, const e2c_policy *policy, uint32_t parts);
+
+/* Tells one build of the open plug-in from another. Empty for a bundled task. */
+const char *task_checksum(void);
+
+/* Fails unless the config's limits fit the team. */
+outcome check_limits(const e2c_team *team, const e2c_config *config);
+
+#endif

@@ -1,0 +1,113 @@
+/* What a finished run prints and writes. */
+#include "../history.h"
+#include "../origin.h"
+#include "../ranks.h"
+#include "../replay/replay.h"
+#include "../report/markup.h"
+#include "../report/report.h"
+#include "training.h"
+
+#include <math.h>
+
+static json_t *number_or_null(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *result_of(const training *self) {
+    const e2c_metrics *metrics = e2c_trainer_metrics(self->trainer);
+    const e2c_team *team = e2c_env_describe(self->env)->team;
+    json_t *result =
+        result_create(self->task.text, self->env, self->config, e2c_trainer_verdict(self->trainer));
+    json_t *spent = json_object();
+    for (uint32_t i = 0; i < team->cost_count; i++) {
+        const char *name = team->costs[i].name;
+        json_object_set_new(spent, name, number_or_null(metric(metrics, "total_cost/", name)));
+    }
+    json_object_update_new(
+        result,
+        json_pack("{s:s, s:I, s:o, s:o, s:o, s:O*, s:O*}", "method",
+                  config_text(self->config, "method"), "steps",
+                  (json_int_t)llround(metric(metrics, "", "steps")), "train_seconds",
+                  number_or_null(metric(metrics, "", "seconds")), "training_costs", spent, "config",
+                  config_as_json(self->config), "start", json_object_get(self->origin, "start"),
+                  "first_plugin_checksum", json_object_get(self->origin, "first_plugin_checksum")));
+    return result;
+}
+
+/* Keeps the policy and the result that an extension replaces. The result marks a whole copy. */
+static outcome keep_earlier(const training *self, const json_t *earlier) {
+    path place =
+        file_of(self, field_of(EARLIER_DIRECTORY "/%.0f", number_at(earlier, "steps")).text);
+    say("The result of the earlier %s steps is kept in %s.\n",
+        short_number(number_at(earlier, "steps")).text, place.text);
+    if (holds(place.text, RESULT_FILE))
+        return DONE;
+    e2c_policy *policy = NULL;
+    outcome result = make_directory(place.text);
+    if (result == DONE &&
+        e2c_policy_load(&policy, file_of(self, POLICY_FILE).text, self->config) == E2C_OK)
+        result = from_work(e2c_policy_save(policy, path_in(place.text, POLICY_FILE).text));
+    e2c_policy_destroy(policy);
+    return result == DONE ? write_json(path_in(place.text, RESULT_FILE).text, earlier) : result;
+}
+
+/* The file has these very weights, and may hold verdicts that the checkpoint knows nothing of. */
+static outcome add_to_policy(const training *self) {
+    const char *directory = self->place.directory.text;
+    json_t *origin = origin_of_policy(directory);
+    outcome result = history_record(directory, origin,
+                                    (finished_test){self->task.text, self->env, self->config,
+                                                    e2c_trainer_verdict(self->trainer)});
+    json_decref(origin);
+    json_t *history = history_read(directory);
+    if (json_array_size(history) > 1)
+        history_show(history);
+    json_decref(history);
+    return result;
+}
+
+static outcome write_policy(const training *self, const json_t *result) {
+    json_t *earlier = NULL, *history = history_read(self->place.directory.text);
+    read_json(&earlier, file_of(self, RESULT_FILE).text);
+    bool was_extended = number_at(earlier, "steps") < number_at(result, "steps");
+    bool is_written = earlier && !was_extended && json_array_size(history) > 0;
+    outcome written = check_directory();
+    if (written == DONE && was_extended)
+        written = keep_earlier(self, earlier);
+    if (written == DONE)
+        written = is_written ? add_to_policy(self)
+                             : from_work(e2c_policy_save(e2c_trainer_policy(self->trainer),
+                                                         file_of(self, POLICY_FILE).text));
+    json_decref(earlier);
+    json_decref(history);
+    return written;
+}
+
+outcome write_results(training *self) {
+    if (!is_first_rank())
+        return DONE;
+    const e2c_metrics *metrics = e2c_trainer_metrics(self->trainer);
+    say("Trained for %s steps in %.1f s.\n%s", short_number(metric(metrics, "", "steps")).text,
+        metric(metrics, "", "seconds"), e2c_verdict_text(e2c_trainer_verdict(self->trainer)));
+    if (metric(metrics, "", "episodes") == 0)
+        note("e2c: no episode ended during training; raise `steps`, or lower `envs`");
+    json_t *result = result_of(self);
+    outcome written = write_policy(self, result);
+    if (written == DONE)
+        written = write_json(file_of(self, RESULT_FILE).text, result);
+    if (written == DONE)
+        say("Policy: %s\n", file_of(self, POLICY_FILE).text);
+    json_decref(result);
+    return written;
+}
+
+outcome write_report(training *self) {
+    const char *directory = self->place.directory.text;
+    if (!is_first_rank())
+        return DONE;
+    json_t *replays = replays_record(e2c_trainer_policy(self->trainer), self->env,
+                                     e2c_trainer_verdict(self->trainer), E2C_ACTIONS_TESTED);
+    outcome result = replays_save(directory, replays);
+    json_decref(replays);
+    return result == DONE ? report_write(directory) : result;
+}
