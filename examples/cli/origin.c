@@ -60,6 +60,10 @@ bool is_checkpoint(const char *name) {
     return has_run;
 }
 
+const char *origin_version(const json_t *origin) {
+    return json_object_get(origin, "version") ? text_at(origin, "version") : "1.0";
+}
+
 static outcome read_origin(json_t **origin, const char *directory, const char *task) {
     outcome result = read_json(origin, path_in(directory, ORIGIN_FILE).text);
     json_t *name = name_as_json(task_file_name(task));
@@ -75,8 +79,8 @@ outcome origin_of_run(json_t **origin, const run_place *place, const char *task,
         return read_origin(origin, place->directory.text, task);
     path copy = path_in(place->directory.text, START_FILE);
     const char *start = place->has_start ? copy.text : place->has_checkpoint ? NULL : from;
-    *origin = json_pack("{s:o, s:o*}", "task", name_as_json(task_file_name(task)), "start",
-                        start ? origin_of_policy(start) : NULL);
+    *origin = json_pack("{s:o, s:s, s:o*}", "task", name_as_json(task_file_name(task)), "version",
+                        e2c_version(), "start", start ? origin_of_policy(start) : NULL);
     return DONE;
 }
 

@@ -22,6 +22,9 @@ bool is_checkpoint(const char *name);
  * also after a failure. */
 outcome origin_of_run(json_t **origin, const run_place *place, const char *task, const char *from);
 
+/* The release that wrote an origin or a result. Release 1.0 did not say. */
+const char *origin_version(const json_t *origin);
+
 /* The TASK that the run in `directory` was last given. */
 outcome origin_find_task(path *task, const char *directory);
 

@@ -59,9 +59,11 @@ static e2c_status start(metric_log *self, const char *path, const e2c_metrics *m
     ALLOCATE(&self->memory, self->record, log_record_size(metrics));
     TRY(choose_path(self, path));
     log_scan scan = {.path = self->path, .header = self->record, .last_step = resumed_steps};
+    scan.header_size = self->format.print_header(self->record, metrics);
+    if (resumed_steps > 0 && self->format.update)
+        TRY(self->format.update(self->path, scan.header, scan.header_size));
     TRY(file_open(&self->descriptor, &scan.size, self->path, O_RDWR | O_CREAT));
     scan.descriptor = self->descriptor;
-    scan.header_size = self->format.print_header(self->record, metrics);
     TRY(self->format.scan(&scan));
     if (scan.has_rows && resumed_steps == 0)
         return FAIL(E2C_ERROR_ARGUMENT,

@@ -27,10 +27,16 @@ typedef struct log_format {
     size_t (*print_header)(uint8_t *out, const e2c_metrics *metrics);
     size_t (*print_row)(uint8_t *out, const e2c_metrics *metrics);
     e2c_status (*scan)(log_scan *scan);
+
+    /* Makes the log of a resumed run fit its header. Null if any log does. */
+    e2c_status (*update)(const char *path, const uint8_t *header, size_t header_size);
 } log_format;
 
 /* Enough for a header or a row in any format. */
 size_t log_record_size(const e2c_metrics *metrics);
+
+/* Rewrites a CSV log with other columns, if one is there, to have those of `header`. */
+e2c_status log_update_columns(const char *path, const uint8_t *header, size_t header_size);
 
 log_format log_format_csv(void);
 log_format log_format_tensorboard(void);

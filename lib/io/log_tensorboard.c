@@ -156,5 +156,5 @@ static e2c_status scan_events(log_scan *scan) {
 }
 
 log_format log_format_tensorboard(void) {
-    return (log_format){"events.out.tfevents.e2c", print_header, print_row, scan_events};
+    return (log_format){"events.out.tfevents.e2c", print_header, print_row, scan_events, NULL};
 }

@@ -37,7 +37,8 @@ START_TEST(the_sweep_goes_on_and_keeps_the_releases_apart) {
     assert_run(SWEEP "steps=4000; test $? != 1", 0, "3 runs in sweep: 2 to do", " 0 failed");
     assert_run(SWEEP "steps=4000; test $? != 1", 0, "0 to do");
     assert_shell("diff -r sweep/seed-1 $SOURCES/tests/formats/1/program/sweep/seed-1 &&"
-                 "grep '^\"puppet\",\"e2c-team\",1,1,13.3,' sweep/report/table.csv");
+                 "grep '^\"puppet\",\"e2c-team\",1,1,13.35,' sweep/report/table.csv && test $(wc "
+                 "-l < sweep/report/table.csv) = 4");
 }
 END_TEST
 

@@ -129,6 +129,28 @@ START_TEST(a_foreign_file_is_left_alone) {
 }
 END_TEST
 
+START_TEST(a_resumed_log_takes_the_new_columns_and_loses_no_value) {
+    const char *now[] = {"steps", "iteration", "progress", "new", "a,\"b", "return"};
+    e2c_metrics row = {6, 6, now, (double[]){200, 2, 1, 7, 8, 9}};
+    const char *old =
+        _i ? "steps,iteration,progress,return,\"a,\"\"b\",gone\n100,1,0.5,3,4,5\n"
+           : "steps,iteration,progress,return,\"a,\"\"b\"\n100,1,0.5,3,4\n200,2,1,,\n30";
+    remove(scratch_path("run.csv.old"));
+    const char *path = put_text("run.csv", old);
+    arena like = plain_arena();
+    metric_log *log;
+    assert_ok(log_open(&log, &like, E2C_LOG_CSV, path, &row, 100));
+    assert_ok(log_write(log, &row));
+    log_close(log);
+    assert_file_holds(
+        path, "steps,iteration,progress,new,\"a,\"\"b\",return\n100,1,0.5,,4,3\n200,2,1,7,8,9\n");
+    if (_i)
+        assert_file_holds(scratch_path("run.csv.old"), old);
+    else
+        ck_assert_int_ne(remove(scratch_path("run.csv.old")), 0);
+}
+END_TEST
+
 START_TEST(a_row_that_does_not_fit_leaves_no_trace) {
     for (int format = 0; format < 2; format++) {
         contents whole = fresh_run(format, 200), first = fresh_run(format, 100);
@@ -166,6 +188,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_kill_at_any_byte_resumes_to_the_same_log);
     tcase_add_test(tests, a_new_run_takes_over_only_a_log_without_rows);
     tcase_add_test(tests, a_foreign_file_is_left_alone);
+    tcase_add_loop_test(tests, a_resumed_log_takes_the_new_columns_and_loses_no_value, 0, 2);
     tcase_add_test(tests, a_row_that_does_not_fit_leaves_no_trace);
     tcase_add_test(tests, a_log_survives_any_failed_allocation);
 }

@@ -1,6 +1,7 @@
 #include "grouping.h"
 
 #include "../memory.h"
+#include "../origin.h"
 #include "../setup.h"
 #include "markup.h"
 #include "measure.h"
@@ -62,12 +63,11 @@ char *variant_keys_of(const json_t *result, json_t *names) {
         return dump_keys(json_pack("{s:O, s:s, s:s}", "method", name_of_policy(tested, names),
                                    "actions", text_at(result, "actions"), "episodes",
                                    field_of("%.0f", number_at(result, "episodes")).text));
-    /* Release 1.0 wrote no version. */
-    const char *version = json_object_get(result, "version") ? text_at(result, "version") : "1.0";
     json_t *keys =
-               json_pack("{s:s, s:s, s:O*}", "method", text_at(result, "method"), "version",
-                         version, "first_build", json_object_get(result, "first_plugin_checksum")),
-           *value;
+        json_pack("{s:s, s:s, s:O*, s:O*}", "method", text_at(result, "method"), "version",
+                  origin_version(result), "first_version", json_object_get(result, "first_version"),
+                  "first_build", json_object_get(result, "first_plugin_checksum"));
+    json_t *value;
     const char *key;
     json_object_foreach(json_object_get(result, "config"), key, value) {
         if (strcmp(key, "seed") != 0 && !defines_setting(key))

@@ -8,6 +8,7 @@
 #include "training.h"
 
 #include <math.h>
+#include <string.h>
 
 static json_t *number_or_null(double value) {
     return isfinite(value) ? json_real(value) : json_null();
@@ -31,6 +32,8 @@ static json_t *result_of(const training *self) {
                   number_or_null(metric(metrics, "", "seconds")), "training_costs", spent, "config",
                   config_as_json(self->config), "start", json_object_get(self->origin, "start"),
                   "first_plugin_checksum", json_object_get(self->origin, "first_plugin_checksum")));
+    if (strcmp(origin_version(self->origin), e2c_version()) != 0)
+        json_object_set_new(result, "first_version", json_string(origin_version(self->origin)));
     return result;
 }
 

@@ -1,0 +1,126 @@
+/* Gives the CSV log of a resumed run the columns that it has now, as after an upgrade. */
+#include "core/error.h"
+#include "core/file.h"
+#include "core/text.h"
+#include "io/log_format.h"
+
+#include <fcntl.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* How the log of every release starts. */
+#define FIRST_COLUMNS "steps,iteration,progress,"
+
+typedef struct conversion {
+    FILE *in;
+    char *line;
+    size_t line_size;
+    json_t *places;     /* Of the old columns, by their names as they are written. */
+    size_t old_count;   /* Of those columns. */
+    const char **cells; /* [old_count] Of the row in `line`. */
+    const char *header; /* The new one, which ends in a newline. */
+    size_t kept;        /* Old columns that it has too. */
+} conversion;
+
+static size_t cell_length(const char *cell) {
+    size_t length = 0;
+    for (bool quoted = false; cell[length] != '\n' && (quoted || cell[length] != ','); length++)
+        quoted ^= cell[length] == '"';
+    return length;
+}
+
+/* Null after the last. */
+static const char *next_cell(const char *cell) {
+    cell += cell_length(cell);
+    return *cell == ',' ? cell + 1 : NULL;
+}
+
+/* False at the end, where a kill may have left half a line. */
+static bool read_line(conversion *self) {
+    return getline(&self->line, &self->line_size, self->in) > 0 && strchr(self->line, '\n');
+}
+
+static const json_t *place_of(const conversion *self, const char *name) {
+    return json_object_getn(self->places, name, cell_length(name));
+}
+
+static bool index_columns(conversion *self) {
+    self->places = json_object();
+    for (const char *name = self->line; name; name = next_cell(name))
+        if (json_object_setn_new_nocheck(self->places, name, cell_length(name),
+                                         json_integer((json_int_t)self->old_count++)))
+            return false;
+    for (const char *name = self->header; name; name = next_cell(name))
+        self->kept += place_of(self, name) != NULL;
+    self->cells = calloc(self->old_count, sizeof *self->cells);
+    return self->cells != NULL;
+}
+
+static void convert_row(file_writer *out, conversion *self) {
+    const char *cell = self->line;
+    for (size_t i = 0; i < self->old_count; i++) {
+        self->cells[i] = cell ? cell : "\n";
+        cell = cell ? next_cell(cell) : NULL;
+    }
+    for (const char *name = self->header; name;) {
+        const json_t *place = place_of(self, name);
+        cell = place ? self->cells[json_integer_value(place)] : "\n";
+        file_write(out, cell, cell_length(cell));
+        name = next_cell(name);
+        file_write(out, name ? "," : "\n", 1);
+    }
+}
+
+/* Columns that the run no longer has stay in a copy. */
+static e2c_status keep_copy(conversion *self, const char *path) {
+    char copy[PATH_MAX + sizeof ".old"];
+    snprintf(copy, sizeof copy, "%s.old", path);
+    file_writer out;
+    file_begin(&out, copy);
+    off_t rows = ftello(self->in);
+    rewind(self->in);
+    while (read_line(self))
+        file_write(&out, self->line, strlen(self->line));
+    if (out.status == E2C_OK && (ferror(self->in) || fseeko(self->in, rows, SEEK_SET) != 0))
+        out.status = file_failure("read", path);
+    return file_finish(&out);
+}
+
+static e2c_status convert(conversion *self, const char *path, size_t header_size) {
+    if (!read_line(self) || !text_starts_with(self->line, FIRST_COLUMNS) ||
+        strncmp(self->line, self->header, header_size) == 0)
+        return E2C_OK;
+    if (!index_columns(self))
+        return FAIL(E2C_ERROR_MEMORY, "out of memory for the columns of %s", path);
+    if (self->kept < self->old_count)
+        TRY(keep_copy(self, path));
+    file_writer out;
+    file_begin(&out, path);
+    file_write(&out, self->header, header_size);
+    while (read_line(self))
+        convert_row(&out, self);
+    if (out.status == E2C_OK && !feof(self->in))
+        out.status = FAIL(E2C_ERROR_IO, "cannot read all the rows of %s", path);
+    return file_finish(&out);
+}
+
+e2c_status log_update_columns(const char *path, const uint8_t *header, size_t header_size) {
+    int descriptor;
+    uint64_t size;
+    if (access(path, F_OK) != 0)
+        return E2C_OK;
+    TRY(file_open(&descriptor, &size, path, O_RDONLY));
+    conversion self = {.in = fdopen(descriptor, "r"), .header = (const char *)header};
+    if (!self.in) {
+        close(descriptor);
+        return file_failure("read", path);
+    }
+    e2c_status status = convert(&self, path, header_size);
+    json_decref(self.places);
+    free((void *)self.cells);
+    free(self.line);
+    fclose(self.in);
+    return status;
+}
