@@ -222,9 +222,15 @@ class Verdict {
     bool met() const {
         return e2c_verdict_met(verdict) != 0;
     }
+    e2c_outcome outcome() const {
+        return e2c_verdict_outcome(verdict);
+    }
     /* Null past the last. */
     const e2c_finding *finding(uint32_t index) const {
         return e2c_verdict_finding(verdict, index);
+    }
+    const e2c_finding *measure(uint32_t index) const {
+        return e2c_verdict_measure(verdict, index);
     }
     const e2c_episode *episode(uint32_t index) const {
         return e2c_verdict_episode(verdict, index);

@@ -11,6 +11,25 @@
 
 namespace e2c {
 
+using TestProgress = std::function<e2c_progress(const e2c_test_progress &)>;
+
+namespace detail {
+
+/* On the heap, so that its address survives a move of its owner. */
+struct TestWatcher {
+    Relay *relay;
+    TestProgress progress;
+
+    static e2c_progress call(const e2c_test_progress *test, void *user) {
+        TestWatcher &self = *static_cast<TestWatcher *>(user);
+        e2c_progress next = E2C_PAUSE;
+        self.relay->guard([&] { next = self.progress(*test); });
+        return next;
+    }
+};
+
+} // namespace detail
+
 /* The environment must outlive it. */
 class Trainer {
   public:
@@ -106,12 +125,32 @@ class Evaluator {
         relay->run([&] { return e2c_evaluator_advance(&running, get()); });
         return running != 0;
     }
+
+    /* An exception from `progress` pauses the test. An empty function removes the callback. */
+    void on_progress(TestProgress progress) {
+        using detail::TestWatcher;
+        std::unique_ptr<TestWatcher> next(new TestWatcher{relay.get(), std::move(progress)});
+        check(e2c_evaluator_on_progress(get(), next->progress ? TestWatcher::call : nullptr,
+                                        next.get()));
+        watcher = std::move(next);
+    }
+    void save(const std::string &path) {
+        check(e2c_evaluator_save(get(), path.c_str()));
+    }
+    void resume(const std::string &path) {
+        check(e2c_evaluator_resume(get(), path.c_str()));
+    }
+
+    bool done() const {
+        return e2c_evaluator_verdict(get()) != nullptr;
+    }
     Verdict verdict() const {
         return Verdict(e2c_evaluator_verdict(get()));
     }
 
   private:
     std::shared_ptr<detail::Relay> relay;
+    std::unique_ptr<detail::TestWatcher> watcher;
     Handle<e2c_evaluator> handle;
 };
 

@@ -30,12 +30,6 @@ E2C_API e2c_status e2c_trainer_run(e2c_trainer *trainer);
  * and paused if e2c_trainer_verdict is null. See also e2c_env_report_failure. */
 E2C_API e2c_status e2c_trainer_advance(int *running, e2c_trainer *trainer);
 
-typedef enum e2c_progress {
-    E2C_CONTINUE = 0,
-    E2C_PAUSE = 1, /* Return to the caller with no verdict; a later call continues bit for bit. */
-    E2C_FINISH = 2 /* End training here, and go on to the test. */
-} e2c_progress;
-
 /* Calls `progress` after each iteration, on the calling thread. It may read metrics, save and
  * change limits. Null removes it. */
 E2C_API e2c_status e2c_trainer_on_progress(

@@ -77,7 +77,7 @@ typedef struct blame {
 
 static blame assign_blame(const limit *rule, const float *costs) {
     blame found = {rule, costs + rule->cost->offset,
-                   rule->stated.kind == E2C_LIMIT_EXPECTED && !rule->any, 0};
+                   rule->stated.kind == E2C_LIMIT_EXPECTED && !rule->stated.combine, 0};
     for (uint32_t i = 0; !found.plain_sum && i < rule->member_count; i++)
         found.total += fabsf(found.costs[rule->members[i]]);
     return found;
@@ -111,7 +111,9 @@ static void charge(float *signals, ledger *ledgers, const e2c_constraints *self,
     const limit *rule = &self->rules.at[index];
     size_t first = self->first_share[index];
     meter *episode = &ledgers[index].episode;
-    double cost = limit_step_cost(rule, costs), incurred = meter_add(episode, rule, cost);
+    running_sum sum = {episode->cost, fabs(episode->cost)};
+    double cost = limit_step_cost(rule, costs).cost;
+    double incurred = meter_add(NULL, episode, &sum, rule, costs);
     if (!signals && !first)
         return;
     blame step = assign_blame(rule, costs);

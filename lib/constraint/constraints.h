@@ -3,7 +3,7 @@
 #ifndef CONSTRAINT_CONSTRAINTS_H
 #define CONSTRAINT_CONSTRAINTS_H
 
-#include "constraint/limits.h"
+#include "constraint/meter.h"
 #include "core/archive.h"
 
 const limits *constraints_limits(const e2c_constraints *self);

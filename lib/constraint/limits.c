@@ -178,6 +178,11 @@ static e2c_status find_members(limit *self, arena *memory, const team *agents,
     uint32_t count = 0;
     for (uint32_t agent = 0; agent < agents->agent_count; agent++)
         count += chosen[agent];
+    if (self->cost->per_team && keys->combine == E2C_COMBINE_MEAN)
+        return FAIL(E2C_ERROR_ARGUMENT,
+                    "limit.%s.combine: the cost \"%s\" is one value for the team, so it has no "
+                    "mean over agents",
+                    keys->name, self->cost->name);
     if (self->cost->per_team) {
         if (count == agents->agent_count && !keys->each)
             return E2C_OK;
@@ -208,6 +213,19 @@ static e2c_status check_value(const char *name, uint32_t kind, double value) {
     return E2C_OK;
 }
 
+/* A set of agents is named by its size and its first, which is as much as a size of cost needs. */
+static const char *define(const limit *self, arena *memory, const team *agents) {
+    const e2c_limit *stated = &self->stated;
+    char set[64] = "all";
+    if (self->member_count > 0 && self->member_count < agents->agent_count)
+        snprintf(set, sizeof set, "%u from %u", self->member_count, self->members[0]);
+    return arena_format(memory, "%s, %s, %s, %s of %s, threshold %s, discount %s", self->cost->name,
+                        limit_kind_name(stated->kind), stated->at_least ? "at least" : "at most",
+                        limit_combine_name(stated->combine), set,
+                        number_format(stated->threshold, 0).text,
+                        number_format(self->discount, 0).text);
+}
+
 static e2c_status resolve(limit *self, arena *memory, const team *agents, const limit_keys *keys,
                           double discount) {
     uint32_t kind = (uint32_t)keys->kind;
@@ -225,21 +243,30 @@ static e2c_status resolve(limit *self, arena *memory, const team *agents, const 
                                .kind = kind,
                                .cost = (uint32_t)(self->cost - agents->costs),
                                .value = keys->value,
-                               .threshold = keys->threshold};
-    self->any = keys->any;
+                               .threshold = keys->threshold,
+                               .combine = (uint32_t)keys->combine,
+                               .at_least = keys->at_least};
     self->discount = kind == E2C_LIMIT_EXPECTED ? discount : 1;
     TRY(find_members(self, memory, agents, keys));
+    self->definition = define(self, memory, agents);
     return memory->status;
 }
 
-static void append_each(limits *self, arena *memory, const limit *whole) {
-    for (uint32_t member = 0; member < whole->member_count; member++) {
-        limit *own = &self->at[self->count++];
-        *own = *whole;
-        own->members += member;
-        own->member_count = 1;
-        own->stated.name = arena_format(memory, "%s[%u]", whole->key, own->members[0]);
+/* Gives the place after those that it adds. */
+static limit *append(limit *next, arena *memory, const team *agents, const limit *whole,
+                     bool each) {
+    if (!each) {
+        *next = *whole;
+        return next + 1;
     }
+    for (uint32_t member = 0; member < whole->member_count; member++, next++) {
+        *next = *whole;
+        next->members += member;
+        next->member_count = 1;
+        next->stated.name = arena_format(memory, "%s[%u]", whole->key, next->members[0]);
+        next->definition = define(next, memory, agents);
+    }
+    return next;
 }
 
 e2c_status limits_init(limits *self, arena *memory, const team *agents, const e2c_config *config) {
@@ -251,20 +278,18 @@ e2c_status limits_init(limits *self, arena *memory, const team *agents, const e2
     limit *resolved;
     if (!ALLOCATE(memory, resolved, count))
         return memory->status;
-    size_t total = 0;
     for (uint32_t i = 0; i < count; i++) {
         TRY(resolve(&resolved[i], memory, agents, &keys[i],
                     options.cost_discounted ? options.cost_gamma : 1));
-        total += keys[i].each ? resolved[i].member_count : 1;
+        *(keys[i].reported ? &self->measure_count : &self->count) +=
+            keys[i].each ? resolved[i].member_count : 1;
     }
-    if (!ALLOCATE(memory, self->at, total))
+    if (!ALLOCATE(memory, self->at, (size_t)self->count + self->measure_count))
         return memory->status;
-    for (uint32_t i = 0; i < count; i++) {
-        if (keys[i].each)
-            append_each(self, memory, &resolved[i]);
-        else
-            self->at[self->count++] = resolved[i];
-    }
+    limit *next[] = {self->at, self->at + self->count};
+    for (uint32_t i = 0; i < count; i++)
+        next[keys[i].reported] =
+            append(next[keys[i].reported], memory, agents, &resolved[i], keys[i].each);
     return memory->status;
 }
 
@@ -315,4 +340,8 @@ uint32_t limits_test_episodes(const limits *self, int64_t episodes) {
 
 const char *limit_kind_name(uint32_t kind) {
     return kind == E2C_LIMIT_CHANCE ? "chance" : kind == E2C_LIMIT_STEP ? "step" : "expected";
+}
+
+const char *limit_combine_name(uint32_t combine) {
+    return combine == E2C_COMBINE_ANY ? "any" : combine == E2C_COMBINE_MEAN ? "mean" : "sum";
 }

@@ -130,6 +130,20 @@ bool archive_locate(extent *place, const archive *self, const json_t *descriptio
     return place->start <= place->end && place->end <= self->data_size;
 }
 
+bool archive_peek(const archive *self, const char *name, size_t offset, void *bytes, size_t size) {
+    extent place;
+    if (!archive_locate(&place, self, json_object_get(self->header, name)) ||
+        offset > place.end - place.start || size > place.end - place.start - offset)
+        return false;
+    if (size > 0)
+        memcpy(bytes, self->data + place.start + offset, size);
+    return true;
+}
+
+void archive_refuse(archive *self) {
+    self->memory.status = FAIL_AT(E2C_ERROR_FORMAT, "%s", self->path);
+}
+
 void archive_check_values(archive *self, const archive_range *ranges) {
     self->ranges = ranges;
 }
@@ -205,7 +219,7 @@ void archive_tensor(archive *self, tensor_type type, void *data, size_t rows, si
     else if (self->mode == ARCHIVE_WRITE)
         *status = stage(self, &given);
     else if (fetch(self, &given) != E2C_OK)
-        *status = FAIL_AT(E2C_ERROR_FORMAT, "%s", self->path);
+        archive_refuse(self);
 }
 
 void archive_set_text(archive *self, const char *key, const char *text) {

@@ -36,6 +36,13 @@ e2c_status archive_status(const archive *self);
 void archive_tensor(archive *self, tensor_type type, void *data, size_t rows, size_t columns,
                     const char *name, ...) __attribute__((format(printf, 6, 7)));
 
+/* For a reader that must see a loaded tensor to know its shape: copies `size` of its bytes from
+ * `offset`, in any mode. False if it is missing or shorter. */
+bool archive_peek(const archive *self, const char *name, size_t offset, void *bytes, size_t size);
+
+/* Fails with E2C_ERROR_FORMAT and the message that is set, after the file's path. */
+void archive_refuse(archive *self);
+
 /* What the tensors with `part` in their names may hold. */
 typedef struct archive_range {
     const char *part;

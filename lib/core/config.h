@@ -53,18 +53,20 @@ void *config_object(const e2c_config *config, size_t size);
 void notify(const e2c_hooks *hooks, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* The keys of one limit:
- *   limit.NAME            its value, or "none"; plain `limit` is the one named after the first cost
+ *   limit.NAME            its value, "none" or "report"; plain `limit` is that of the first cost
  *   limit.NAME.cost       default: the cost called NAME
  *   limit.NAME.kind       expected | chance | step
  *   limit.NAME.threshold  default 0
  *   limit.NAME.agents     "all", or group names, indices and ranges, as in "scouts+4+6-7"
- *   limit.NAME.combine    sum | any
+ *   limit.NAME.combine    sum | any | mean
+ *   limit.NAME.at_least   true makes the value the least that is allowed
  *   limit.NAME.each       true makes one limit for each of the agents, called NAME[agent] */
 typedef struct limit_keys {
     const char *name, *cost, *agents; /* Borrowed from the config; `cost` is null if not set. */
     double value, threshold;
-    int kind; /* An e2c_limit_kind. */
-    bool any, each;
+    int kind, combine; /* An e2c_limit_kind and an e2c_limit_combine. */
+    bool each, at_least;
+    bool reported; /* It limits nothing, and its value is 0. */
 } limit_keys;
 
 /* The limits in force, without those set to "none": the one named after the first cost, then the

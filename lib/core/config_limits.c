@@ -37,15 +37,18 @@ static bool is_none(const entry *value) {
 
 static limit_keys gather(const e2c_config *config, const char *name, const entry *value) {
     const char *cost = text_of(config, name, LIMIT_COST);
+    bool reported = strcmp(entry_value(value), "report") == 0;
     return (limit_keys){
         .name = name,
         .cost = strcmp(cost, "auto") == 0 ? NULL : cost,
         .agents = text_of(config, name, LIMIT_AGENTS),
-        .value = option_number(value->key.row, entry_value(value)),
+        .value = reported ? 0 : option_number(value->key.row, entry_value(value)),
         .threshold = number_of(config, name, LIMIT_THRESHOLD),
         .kind = (int)number_of(config, name, LIMIT_KIND),
-        .any = strcmp(text_of(config, name, LIMIT_COMBINE), "any") == 0,
+        .combine = (int)number_of(config, name, LIMIT_COMBINE),
         .each = number_of(config, name, LIMIT_EACH) != 0,
+        .at_least = number_of(config, name, LIMIT_AT_LEAST) != 0,
+        .reported = reported,
     };
 }
 

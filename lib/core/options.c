@@ -61,13 +61,13 @@ static const option rows[] = {
 };
 
 static const option limit_rows[LIMIT_KEY_COUNT] = {
-    {SHOWN("limit", "Limits", "none", "none or a number from -1e30 to 1e30",
+    {SHOWN("limit", "Limits", "none", "none, report or a number from -1e30 to 1e30",
            "The limit on the task's first cost: short for `limit.NAME` with that cost's name."),
-     OPTION_NUMBER, .word = "none", .minimum = -1e30, .maximum = 1e30},
-    {SHOWN("limit.NAME", "Limits", "none", "none or a number from -1e30 to 1e30",
+     OPTION_NUMBER, .word = "none|report", .minimum = -1e30, .maximum = 1e30},
+    {SHOWN("limit.NAME", "Limits", "none", "none, report or a number from -1e30 to 1e30",
            "The most that the limit called NAME allows: a cost, a probability or a share of "
-           "steps, by its kind."),
-     OPTION_NUMBER, .word = "none", .minimum = -1e30, .maximum = 1e30},
+           "steps, by its kind. `report` has the test measure it, and limits nothing."),
+     OPTION_NUMBER, .word = "none|report", .minimum = -1e30, .maximum = 1e30},
     {SHOWN("limit.NAME.cost", "Limits", "auto", "auto or the name of a cost",
            "The cost that it is on. `auto` is the cost called NAME."),
      OPTION_VERBATIM, .word = "auto"},
@@ -81,16 +81,22 @@ static const option limit_rows[LIMIT_KEY_COUNT] = {
     {SHOWN("limit.NAME.agents", "Limits", "all", "all, or groups, indices and ranges joined by +",
            "The agents whose cost counts, as in `scouts+4+6-7`, or `scouts[0-1]` within a group."),
      OPTION_VERBATIM, .word = "all"},
-    {SHOWN("limit.NAME.combine", "Limits", "sum", "one of sum|any",
-           "A step's cost is the `sum` over those agents, or 1 if `any` of them has a cost."),
-     OPTION_CHOICE, .choices = "sum|any"},
+    {SHOWN("limit.NAME.combine", "Limits", "sum", "one of sum|any|mean",
+           "A step's cost is the `sum` over those agents, or 1 if `any` of them has a cost. "
+           "`mean` limits the mean over agents of each one's own figure."),
+     OPTION_CHOICE, .choices = "sum|any|mean"},
     {SHOWN("limit.NAME.each", "Limits", "false", "true or false",
            "Whether each of those agents has the limit to itself, under the name NAME[agent]."),
+     .type = OPTION_FLAG},
+    {SHOWN("limit.NAME.at_least", "Limits", "false", "true or false",
+           "Whether the value is the least that is allowed, as for a rate of goals."),
      .type = OPTION_FLAG},
 };
 
 _Static_assert(E2C_LIMIT_EXPECTED == 0 && E2C_LIMIT_CHANCE == 1 && E2C_LIMIT_STEP == 2,
                "the choices of limit.NAME.kind are in this order");
+_Static_assert(E2C_COMBINE_SUM == 0 && E2C_COMBINE_ANY == 1 && E2C_COMBINE_MEAN == 2,
+               "the choices of limit.NAME.combine are in this order");
 
 static const struct {
     const char *preset, *key, *value;

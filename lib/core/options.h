@@ -21,7 +21,8 @@ typedef struct option {
     e2c_option shown;
     option_type type;
     const char *choices; /* Separated by '|'. */
-    const char *word;    /* Accepted besides the type's values, as "auto" is; or null. */
+    const char *word;    /* Accepted besides the type's values, as "auto" is; or null. Several are
+                            separated by '|'. */
     double minimum, maximum;
     size_t field; /* Its offset in `settings`. */
 } option;
@@ -40,6 +41,7 @@ typedef enum limit_key {
     LIMIT_AGENTS,
     LIMIT_COMBINE,
     LIMIT_EACH,
+    LIMIT_AT_LEAST,
     LIMIT_KEY_COUNT
 } limit_key;
 

@@ -188,8 +188,10 @@ e2c_status option_parse_value(char value[VALUE_SIZE], const option *row, const c
     if (!*value && row != option_of_env())
         return FAIL(E2C_ERROR_ARGUMENT, "`%s` has no value: it must be %s", key,
                     row->shown.accepts);
-    if (row->word && text_equal_any_case(value, row->word))
-        return respell(value, row->word);
+    if (row->word && find_choice(row->word, value) >= 0) {
+        text_lower(value);
+        return E2C_OK;
+    }
 
     if (row->type == OPTION_FLAG) {
         int index = find_choice("false|true|0|1|no|yes|off|on", value);

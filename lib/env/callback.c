@@ -36,6 +36,7 @@ e2c_status callback_status_of(const e2c_env *env, uint32_t instance, const char 
 
 e2c_status env_locate(const e2c_env *env, uint32_t instance, e2c_status status) {
     const e2c_frame *frame = &env->frames[instance];
+    env->faulted[instance] = true;
     if (frame->request == E2C_REQUEST_RESET)
         return FAIL_AT(status, "%s instance %u, reset to seed %" PRIu64, env->spec.name, instance,
                        frame->seed);

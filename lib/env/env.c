@@ -124,6 +124,7 @@ static e2c_status allocate_buffers(e2c_env *env) {
     ALLOCATE(&env->memory, env->progress, env->instance_count);
     ALLOCATE(&env->memory, env->frames, env->instance_count);
     ALLOCATE(&env->memory, env->frame_list, env->instance_count);
+    ALLOCATE(&env->memory, env->faulted, env->instance_count);
     ALLOCATE(&env->memory, env->under_way, env->instance_count);
     return env->memory.status;
 }

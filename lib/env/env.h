@@ -53,6 +53,7 @@ struct e2c_env {
     float *controls;    /* [instances][team.size.controls] */
     const void *driver; /* The last trainer or evaluator to leave requests; null after any other
                            use. It tells a learner whether its episodes are still under way. */
+    bool *faulted;      /* [instances] Set where a failure names one, until a learner clears it. */
     fpmode host_mode;   /* In which callbacks run; from env_enter. */
 
     /* For this module alone. */

@@ -1,34 +1,73 @@
 /* The public test of a policy. */
+#include "core/checksum.h"
 #include "core/error.h"
 #include "core/random.h"
-#include "core/ranks.h"
 #include "eval/trial.h"
 
 #include <e2c/eval.h>
+#include <string.h>
+
+/* For the budget of a policy that has no record of its training, where `max_steps` is not set. */
+enum { USUAL_EPISODE_LENGTH = 100 };
 
 struct e2c_evaluator {
     arena memory;
+    json_t *keys; /* The config, which a saved test must agree with. */
     limits rules;
+    evidence seen;
     driver stage;
     crew agents;
     trial test;
-    uint32_t episodes;
-    uint64_t seed;
-    e2c_action_mode mode;
-    bool under_way, complete;
+    test_watcher watcher;
+    bool used, busy;
 };
 
+/* Where it follows a run, the test is the one that the run would have played. */
+static test_size choose_size(const e2c_evaluator *self, const e2c_policy *policy,
+                             const e2c_env *env, const settings *keys) {
+    uint32_t capacity = test_capacity(&env->team, &self->rules, keys->episodes);
+    if (keys->episodes != AUTO)
+        return (test_size){.budget = capacity};
+    double length = env->spec.max_steps ? env->spec.max_steps : USUAL_EPISODE_LENGTH;
+    double run_episodes =
+        policy->evidence ? evidence_episodes(&self->seen) : (double)keys->steps / length;
+    return test_size_for(&self->rules, &self->seen, run_episodes, capacity);
+}
+
+/* A limit that fails here but not without the policy's keys is one of the policy's. */
+static e2c_status find_limits(e2c_evaluator *self, const team *agents, const e2c_config *given,
+                              const e2c_config *with_policy) {
+    if (limits_init(&self->rules, &self->memory, agents, with_policy) == E2C_OK)
+        return E2C_OK;
+    TRY(self->memory.status);
+    char cause[ERROR_SIZE];
+    memcpy(cause, e2c_error_message(), strlen(e2c_error_message()) + 1);
+    if (limits_init(&self->rules, &self->memory, agents, given) != E2C_OK)
+        return FAIL(E2C_ERROR_ARGUMENT, "%s", cause);
+    return FAIL(E2C_ERROR_ARGUMENT,
+                "%s. The policy brings this limit; to test without it, set it to `none`", cause);
+}
+
 static e2c_status assemble(e2c_evaluator *self, const e2c_policy *policy, e2c_env *env,
-                           const e2c_config *config) {
-    settings keys = config_settings(config);
-    self->seed = random_branch((uint64_t)keys.seed, SEED_TEST);
-    self->mode = keys.actions == E2C_ACTIONS_TESTED ? policy->mode : (e2c_action_mode)keys.actions;
-    TRY(limits_init(&self->rules, &self->memory, &env->team, config));
-    self->episodes = limits_test_episodes(&self->rules, keys.episodes);
+                           const e2c_config *given, const e2c_config *with_policy) {
+    settings keys = config_settings(with_policy);
+    self->keys = config_to_json(with_policy);
+    if (!self->keys)
+        return E2C_ERROR_MEMORY;
+    TRY(find_limits(self, &env->team, given, with_policy));
+    TRY(evidence_init(&self->seen, &self->memory, &env->team, &self->rules, 0));
+    TRY(evidence_from_json(&self->seen, policy->evidence));
+    test_terms terms = {.size = choose_size(self, policy, env, &keys),
+                        .seed = random_branch((uint64_t)keys.seed, SEED_TEST),
+                        .mode = keys.actions == E2C_ACTIONS_TESTED ? policy->mode
+                                                                   : (e2c_action_mode)keys.actions,
+                        .seen = &self->seen};
     TRY(driver_init(&self->stage, &self->memory, env, crew_sharing(policy), keys.threads));
     TRY(crew_init(&self->agents, &self->memory, policy, &self->stage));
-    return trial_init(&self->test, &self->memory, &self->stage, &self->agents, &self->rules,
-                      self->episodes);
+    TRY(trial_init(&self->test, &self->memory, &self->stage, &self->agents, &self->rules,
+                   terms.size.budget));
+    trial_begin(&self->test, terms);
+    return E2C_OK;
 }
 
 e2c_status e2c_evaluator_create(e2c_evaluator **evaluator, const e2c_policy *policy, e2c_env *env,
@@ -42,7 +81,11 @@ e2c_status e2c_evaluator_create(e2c_evaluator **evaluator, const e2c_policy *pol
     if (!self)
         return E2C_ERROR_MEMORY;
     fpmode host = fpmode_enter();
-    e2c_status status = assemble(self, policy, env, config);
+    e2c_config *with_policy;
+    e2c_status status = policy_config_with_limits(&with_policy, config, policy, &env->team);
+    if (status == E2C_OK)
+        status = assemble(self, policy, env, config, with_policy);
+    e2c_config_destroy(with_policy);
     fpmode_restore(host);
     if (status == E2C_OK)
         *evaluator = self;
@@ -55,27 +98,21 @@ void e2c_evaluator_destroy(e2c_evaluator *evaluator) {
     if (!evaluator)
         return;
     pool_stop(evaluator->stage.pool);
+    json_decref(evaluator->keys);
     arena_release(&evaluator->memory);
 }
 
-/* Plays to the end, or with `running` for one turn of the host's loop. */
+/* Plays to the end or a pause, or with `running` for one turn of the host's loop. */
 static e2c_status play(bool *running, e2c_evaluator *self) {
-    if (self->complete)
+    if (self->busy)
+        return FAIL(E2C_ERROR_STATE, "an evaluator cannot be run from one of its own callbacks");
+    if (verdict_is_complete(self->test.verdict))
         return E2C_OK;
-    e2c_env *env = self->stage.env;
-    env_enter(env);
-    if (!self->under_way || env->driver != self)
-        trial_start(&self->test, self->episodes, self->seed, self->mode);
-    env->driver = self;
-    e2c_status status = running ? driver_advance(running, &self->stage) : driver_run(&self->stage);
-    self->under_way = status == E2C_OK && running && *running;
-    if (!self->under_way) {
-        status = ranks_agree(&self->memory.hooks, status);
-        if (status == E2C_OK)
-            status = verdict_finish(self->test.verdict, &self->memory.hooks);
-        self->complete = status == E2C_OK;
-    }
-    env_leave(env);
+    self->used = self->busy = true;
+    env_enter(self->stage.env);
+    e2c_status status = trial_play(running, &self->test, &self->watcher);
+    env_leave(self->stage.env);
+    self->busy = false;
     return status;
 }
 
@@ -95,6 +132,97 @@ e2c_status e2c_evaluator_advance(int *running, e2c_evaluator *evaluator) {
     return E2C_OK;
 }
 
+e2c_status e2c_evaluator_on_progress(e2c_evaluator *evaluator,
+                                     e2c_progress (*progress)(const e2c_test_progress *test,
+                                                              void *user),
+                                     void *user) {
+    REQUIRE(evaluator);
+    evaluator->watcher = (test_watcher){progress, user};
+    return E2C_OK;
+}
+
 const e2c_verdict *e2c_evaluator_verdict(const e2c_evaluator *evaluator) {
-    return evaluator && evaluator->complete ? evaluator->test.verdict : NULL;
+    return evaluator && verdict_is_complete(evaluator->test.verdict) ? evaluator->test.verdict
+                                                                     : NULL;
+}
+
+/* Tells one policy from another. */
+static json_int_t fingerprint(const e2c_policy *policy) {
+    uint32_t sum = policy->mode;
+    for (uint32_t a = 0; a < policy->actor_count; a++) {
+        const net *network = policy->actors[a].net;
+        sum = checksum_add(sum, net_parameters(network),
+                           net_parameter_count(network) * sizeof(float));
+    }
+    return sum;
+}
+
+static e2c_status exchange_test(archive *file, e2c_evaluator *self) {
+    verdict_exchange(file, self->test.verdict);
+    trial_exchange(file, &self->test);
+    return archive_status(file);
+}
+
+e2c_status e2c_evaluator_save(e2c_evaluator *evaluator, const char *path) {
+    REQUIRE(evaluator);
+    REQUIRE(path);
+    if (evaluator->memory.hooks.rank != 0)
+        return E2C_OK;
+    const e2c_env *env = evaluator->stage.env;
+    archive *file;
+    TRY(archive_create(&file, &evaluator->memory));
+    archive_set_json(file, "test",
+                     json_pack("{s:s, s:I, s:I, s:O}", "task", env->spec.name, "agents",
+                               (json_int_t)env->team.agent_count, "policy",
+                               fingerprint(evaluator->agents.policy), "settings", evaluator->keys));
+    e2c_status status = exchange_test(file, evaluator);
+    if (status == E2C_OK)
+        status = archive_save(file, path);
+    archive_destroy(file);
+    return status;
+}
+
+static e2c_status check_origin(const e2c_evaluator *self, const json_t *origin) {
+    const e2c_env *env = self->stage.env;
+    const char *task = json_string_value(json_object_get(origin, "task"));
+    if (!task)
+        return FAIL(E2C_ERROR_FORMAT, "the description of the test is damaged");
+    if (strcmp(task, env->spec.name) != 0)
+        return FAIL(E2C_ERROR_ARGUMENT, "the task is \"%s\" but was \"%s\"", env->spec.name, task);
+    if (json_integer_value(json_object_get(origin, "agents")) != env->team.agent_count)
+        return FAIL(E2C_ERROR_ARGUMENT, "it tested a team of another size");
+    if (json_integer_value(json_object_get(origin, "policy")) != fingerprint(self->agents.policy))
+        return FAIL(E2C_ERROR_ARGUMENT, "it tested another policy");
+    return config_check_conflicts(self->keys, json_object_get(origin, "settings"),
+                                  team_first_cost(&env->team));
+}
+
+static e2c_status read_test(archive *file, e2c_evaluator *self) {
+    const char *text = archive_text(file, "test");
+    if (!text)
+        return FAIL(E2C_ERROR_FORMAT, "this is not the file of a test");
+    json_t *origin;
+    TRY(archive_parse(&origin, text, strlen(text), "the description of the test"));
+    e2c_status status = check_origin(self, origin);
+    json_decref(origin);
+    TRY(status);
+    TRY(exchange_test(file, self));
+    archive_start_reading(file);
+    TRY(exchange_test(file, self));
+    verdict_restore(self->test.verdict, &self->seen);
+    return E2C_OK;
+}
+
+e2c_status e2c_evaluator_resume(e2c_evaluator *evaluator, const char *path) {
+    REQUIRE(evaluator);
+    REQUIRE(path);
+    if (evaluator->used)
+        return FAIL(E2C_ERROR_STATE, "%s must come before the first step of a test", __func__);
+    archive *file;
+    TRY(archive_load(&file, &evaluator->memory, path));
+    fpmode host = fpmode_enter();
+    e2c_status status = read_test(file, evaluator);
+    fpmode_restore(host);
+    archive_destroy(file);
+    return status == E2C_OK ? E2C_OK : FAIL_AT(status, "cannot resume from %s", path);
 }

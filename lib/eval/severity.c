@@ -4,8 +4,9 @@
 
 static double finding_severity(const e2c_finding *finding) {
     double limit = finding->limit->value, excess = finding->mean - limit;
+    excess *= finding->limit->at_least ? -1 : 1;
     double relative = limit != 0 ? excess / fabs(limit) : excess;
-    return (finding->met ? 0 : excess > 0 ? 2 : 1) + 0.5 + atan(relative) / 4;
+    return (finding->met ? 0 : finding->outcome == E2C_OUTCOME_OVER ? 2 : 1) + 0.5 + atan(relative) / 4;
 }
 
 double e2c_verdict_severity(const e2c_verdict *verdict) {

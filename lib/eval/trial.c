@@ -1,25 +1,39 @@
 #include "eval/trial.h"
 
 #include "core/error.h"
-#include "core/random.h"
+#include "core/ranks.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* Over a rank's instances, and the least for each. */
+enum { STRETCH_STEPS = 1024, SHORTEST_STRETCH = 8 };
 
 e2c_status trial_init(trial *self, arena *memory, driver *stage, const crew *agents,
                       const limits *rules, uint32_t most_episodes) {
+    const e2c_env *env = stage->env;
     self->stage = stage;
     self->agents = agents;
-    self->records = crew_create_records(agents, memory, stage->env->instance_count);
-    self->verdict = verdict_create(memory, &stage->env->team, rules, most_episodes);
-    ALLOCATE(memory, self->current, stage->env->instance_count);
+    self->hooks = &memory->hooks;
+    self->records = crew_create_records(agents, memory, env->instance_count);
+    self->verdict = verdict_create(memory, (verdict_scope){&env->team, rules, env->spec.max_steps,
+                                                           most_episodes, env->instance_count});
+    ALLOCATE(memory, self->current, env->instance_count);
+    ALLOCATE(memory, self->under_way, env->instance_count);
+    ALLOCATE(memory, self->of_ranks, memory->hooks.rank_count);
     return memory->status;
 }
 
-static void begin_episode(trial *self, lane *part, uint32_t instance, uint32_t episode) {
-    e2c_env *env = self->stage->env;
-    self->current[instance] = episode;
-    if (episode < self->episodes) {
-        env_request_reset(env, instance, random_branch(self->seed, episode));
-        part->waiting = true;
-    }
+static void begin_episode(trial *self, lane *part, uint32_t instance) {
+    uint32_t *episode = &self->current[instance];
+    while (*episode < self->target && verdict_has_episode(self->verdict, *episode))
+        *episode += self->stage->all_instances;
+    self->under_way[instance] = *episode < self->target;
+    if (!self->under_way[instance])
+        return;
+    verdict_start_episode(self->verdict, instance);
+    env_request_reset(self->stage->env, instance, verdict_seed(self->verdict, *episode));
+    part->waiting = true;
 }
 
 static e2c_status absorb(void *context, lane *part, uint32_t worker) {
@@ -28,19 +42,15 @@ static e2c_status absorb(void *context, lane *part, uint32_t worker) {
     e2c_env *env = self->stage->env;
     for (uint32_t i = part->first; i < part->first + part->count; i++) {
         const e2c_frame *frame = &env->frames[i];
-        uint32_t request = frame->request;
-        if (!part->started) {
-            begin_episode(self, part, i, self->stage->first_instance + i);
-            continue;
-        }
-        if (request != E2C_REQUEST_NONE)
-            TRY(env_accept(env, i));
-        if (request != E2C_REQUEST_STEP)
-            continue;
-        verdict_add_step(self->verdict, self->current[i], env_team_reward(env, frame),
-                         frame->costs);
-        if (env_episode_over(frame))
-            begin_episode(self, part, i, self->current[i] + self->stage->all_instances);
+        bool stepped = frame->request == E2C_REQUEST_STEP;
+        TRY(env_accept(env, i));
+        if (stepped)
+            verdict_add_step(self->verdict, i, env_team_reward(env, frame), frame->costs);
+        bool over = stepped && env_episode_over(frame);
+        if (over)
+            verdict_end_episode(self->verdict, i, self->current[i]);
+        if (over || !self->under_way[i])
+            begin_episode(self, part, i);
     }
     return E2C_OK;
 }
@@ -48,22 +58,171 @@ static e2c_status absorb(void *context, lane *part, uint32_t worker) {
 static void act(void *context, lane *part, uint32_t worker) {
     trial *self = context;
     for (uint32_t i = part->first; i < part->first + part->count; i++)
-        part->waiting |= self->current[i] < self->episodes;
+        part->waiting |= self->under_way[i] && part->step < self->stretch;
     part->done = !part->waiting;
     if (part->done)
         return;
+    part->step++;
     const float *view = crew_observe(self->agents, part, worker);
     crew_act(self->agents, part, worker, view, self->greedy, self->records, part->first);
     for (uint32_t i = part->first; i < part->first + part->count; i++)
-        if (self->current[i] < self->episodes)
+        if (self->under_way[i])
             env_request_step(self->stage->env, i);
 }
 
-void trial_start(trial *self, uint32_t episodes, uint64_t seed, e2c_action_mode mode) {
-    self->episodes = episodes;
-    self->seed = seed;
-    self->greedy = mode == E2C_ACTIONS_GREEDY;
-    verdict_begin(self->verdict, episodes, seed, mode);
-    env_take_over(self->stage->env);
+/* Drops the episodes under way, and puts each instance at its first that is not taken in. */
+static void take_over(trial *self) {
+    const driver *stage = self->stage;
+    uint32_t played = (uint32_t)verdict_progress(self->verdict).episodes,
+             all = stage->all_instances;
+    env_take_over(stage->env);
+    stage->env->driver = self;
+    for (uint32_t i = 0; i < stage->env->instance_count; i++) {
+        self->current[i] = played + (stage->first_instance + i + all - played % all) % all;
+        self->under_way[i] = stage->env->faulted[i] = false;
+    }
+    self->holds_instances = true;
+    self->in_stretch = false;
+}
+
+static void start_stretch(trial *self, uint32_t steps) {
+    self->target = (uint32_t)verdict_progress(self->verdict).next_look;
+    self->greedy = verdict_is_greedy(self->verdict);
+    self->stretch = steps;
+    self->in_stretch = true;
     driver_start(self->stage, (player){absorb, act, self});
+}
+
+void trial_begin(trial *self, test_terms terms) {
+    verdict_begin(self->verdict, terms);
+    self->announced = self->holds_instances = false;
+}
+
+void trial_start(trial *self, uint32_t episodes, uint64_t seed, e2c_action_mode mode) {
+    trial_begin(self, (test_terms){.size.budget = episodes, .seed = seed, .mode = mode});
+    take_over(self);
+    start_stretch(self, UINT32_MAX);
+}
+
+/* The least `own` of all ranks. They can only sum, so each fills a place of its own. */
+static e2c_status least_of_ranks(uint32_t *least, trial *self, uint32_t own) {
+    uint32_t count = self->hooks->rank_count;
+    memset(self->of_ranks, 0, count * sizeof *self->of_ranks);
+    self->of_ranks[self->hooks->rank] = *least = own;
+    TRY(ranks_sum(self->hooks, self->of_ranks, count));
+    for (uint32_t rank = 0; rank < count; rank++)
+        *least = MIN(*least, (uint32_t)self->of_ranks[rank]);
+    return E2C_OK;
+}
+
+/* A failure that names no instance falls on all that were playing. */
+static void spread_blame(trial *self) {
+    e2c_env *env = self->stage->env;
+    bool named = memchr(env->faulted, true, env->instance_count) != NULL;
+    for (uint32_t i = 0; i < env->instance_count; i++)
+        env->faulted[i] = self->under_way[i] && (env->faulted[i] || !named);
+}
+
+static bool is_suspect(const trial *self, uint32_t episode) {
+    for (int i = 0; i < MOST_SUSPECTS; i++)
+        if (self->suspects[i] == verdict_seed(self->verdict, episode))
+            return true;
+    return false;
+}
+
+/* Records the episodes that have just failed, if one of them has failed before. */
+static bool excuse_failure(trial *self) {
+    const e2c_env *env = self->stage->env;
+    spread_blame(self);
+    bool known = false;
+    for (uint32_t i = 0; i < env->instance_count; i++)
+        known |= env->faulted[i] && is_suspect(self, self->current[i]);
+    for (uint32_t i = 0; known && i < env->instance_count; i++)
+        if (env->faulted[i])
+            verdict_fail_episode(self->verdict, self->current[i]);
+    return known;
+}
+
+/* Notes on every rank the first episode that has just failed on any. */
+static e2c_status note_suspect(trial *self) {
+    const e2c_env *env = self->stage->env;
+    uint32_t first = self->target;
+    for (uint32_t i = 0; i < env->instance_count; i++)
+        first = env->faulted[i] ? MIN(first, self->current[i]) : first;
+    TRY(least_of_ranks(&first, self, first));
+    if (first < self->target) {
+        memmove(self->suspects + 1, self->suspects, sizeof self->suspects - sizeof *self->suspects);
+        self->suspects[0] = verdict_seed(self->verdict, first);
+    }
+    return E2C_OK;
+}
+
+static e2c_status drive(bool *running, trial *self) {
+    for (;;) {
+        if (!self->in_stretch)
+            start_stretch(self,
+                          MAX(STRETCH_STEPS / self->stage->env->instance_count, SHORTEST_STRETCH));
+        e2c_status status =
+            running ? driver_advance(running, self->stage) : driver_run(self->stage);
+        if (status == E2C_OK || !excuse_failure(self))
+            return status;
+        take_over(self);
+    }
+}
+
+static e2c_status end_stretch(trial *self, e2c_status status) {
+    self->in_stretch = false;
+    status = ranks_agree(self->hooks, status);
+    if (status != E2C_OK) {
+        TRY(note_suspect(self));
+        return status;
+    }
+    uint32_t finished = self->target;
+    for (uint32_t i = 0; i < self->stage->env->instance_count; i++)
+        finished = MIN(finished, self->current[i]);
+    TRY(least_of_ranks(&finished, self, finished));
+    return verdict_take_in(self->verdict, finished, self->hooks);
+}
+
+static e2c_status ask_host(bool *paused, trial *self, const test_watcher *watcher) {
+    double pauses = 0;
+    self->announced = true;
+    if (watcher->progress) {
+        e2c_test_progress test = verdict_progress(self->verdict);
+        env_leave(self->stage->env);
+        e2c_progress wish = watcher->progress(&test, watcher->user);
+        env_enter(self->stage->env);
+        pauses = wish != E2C_CONTINUE && wish != E2C_FINISH;
+    }
+    TRY(ranks_sum(self->hooks, &pauses, 1));
+    *paused = pauses > 0;
+    return E2C_OK;
+}
+
+e2c_status trial_play(bool *running, trial *self, const test_watcher *watcher) {
+    bool paused = false;
+    if (watcher && !self->announced)
+        TRY(ask_host(&paused, self, watcher));
+    while (!paused && !verdict_is_complete(self->verdict)) {
+        if (!self->holds_instances || self->stage->env->driver != self)
+            take_over(self);
+        e2c_status status = drive(running, self);
+        if (status == E2C_OK && running && *running)
+            break;
+        status = end_stretch(self, status);
+        if (status != E2C_OK) {
+            /* A simulator that is down must not leave the test with a row of failed episodes. */
+            verdict_rewind(self->verdict);
+            env_take_over(self->stage->env);
+            return status;
+        }
+        if (watcher && !verdict_is_complete(self->verdict))
+            TRY(ask_host(&paused, self, watcher));
+    }
+    return E2C_OK;
+}
+
+void trial_exchange(archive *file, trial *self) {
+    if (archive_get_mode(file) == ARCHIVE_WRITE || archive_peek(file, "trial.suspects", 0, NULL, 0))
+        archive_tensor(file, TENSOR_U64, self->suspects, MOST_SUSPECTS, 0, "trial.suspects");
 }

@@ -1,255 +1,321 @@
-#include "eval/verdict.h"
+#include "eval/verdict_state.h"
 
 #include "core/error.h"
-#include "core/metrics.h"
 #include "core/random.h"
 #include "core/ranks.h"
-#include "eval/verdict_words.h"
-#include "math/statistics.h"
 
 #include <string.h>
-
-/* An episode's record is a row of doubles: these, a sum for each cost, a meter for each limit. */
-enum { RECORD_REWARD, RECORD_STEPS, RECORD_COSTS };
-enum { METER_SIZE = sizeof(meter) / sizeof(double), CACHE_LINE_SIZE = 64 / sizeof(double) };
 
 /* The order of the metrics. */
 enum { METRIC_EPISODES, METRIC_LENGTH, METRIC_RETURN, METRIC_COSTS };
 
-/* With fewer violating episodes than this, their spread says too little of a share of steps. */
-enum { FEW_VIOLATIONS = 30 };
+/* Holds the heading, a cost's line, or all that is said of a limit, in words or in JSON. */
+enum { ENTRY_SIZE = 1024 + 4 * SENTENCE_SIZE };
 
-struct e2c_verdict {
-    const limits *rules;
-    uint32_t capacity;
-    struct {
-        uint64_t episodes, seed, mode;
-    } test;
-    size_t record_size; /* Whole cache lines, as threads fill neighbouring records. */
-    double *records;    /* [capacity][record_size] */
-    verdict_facts facts;
-    e2c_episode *episodes; /* [capacity] */
-    e2c_metrics metrics;
-    char *text, *json;
-};
+/* A test whose limits are settled goes on, up to this many episodes, until the standard error of
+ * the return is within a share of its size. With no limit, the return is all that it is for. */
+enum { MOST_EPISODES_FOR_RETURN = 1000 };
+static const double RETURN_ERROR = 0.1, SOLE_RETURN_ERROR = 0.01;
 
-static double *record_of(const e2c_verdict *self, size_t episode) {
-    return self->records + episode * self->record_size;
+static void allocate_slots(e2c_verdict *self, arena *memory) {
+    for (uint32_t i = 0; i < self->rule_count; i++)
+        self->sum_count += meter_sum_count(&self->scope.rules->at[i]);
+    if (!ALLOCATE(memory, self->slots, self->scope.slots))
+        return;
+    for (slot *each = self->slots; each < self->slots + self->scope.slots; each++) {
+        ALLOCATE(memory, each->record, self->record_size);
+        ALLOCATE(memory, each->meters, self->rule_count);
+        ALLOCATE(memory, each->sums, self->sum_count);
+    }
 }
 
-static meter *meters_of(const e2c_verdict *self, size_t episode) {
-    return (meter *)(record_of(self, episode) + RECORD_COSTS + self->facts.agents->cost_count);
-}
-
-e2c_verdict *verdict_create(arena *memory, const team *agents, const limits *rules,
-                            uint32_t capacity) {
+e2c_verdict *verdict_create(arena *memory, verdict_scope scope) {
     e2c_verdict *self;
     if (!ALLOCATE(memory, self, 1))
         return NULL;
-    self->rules = rules;
-    self->capacity = capacity;
-    self->facts = (verdict_facts){.agents = agents, .limit_count = rules->count};
-    size_t used = RECORD_COSTS + agents->cost_count + (size_t)rules->count * METER_SIZE;
-    self->record_size = (used + CACHE_LINE_SIZE - 1) / CACHE_LINE_SIZE * CACHE_LINE_SIZE;
-    ALLOCATE(memory, self->records, times(capacity, self->record_size));
-    ALLOCATE(memory, self->episodes, capacity);
-    ALLOCATE(memory, self->facts.mean_costs, agents->cost_count);
-    ALLOCATE(memory, self->facts.judgements, rules->count);
-    ALLOCATE(memory, self->text, verdict_words_size(&self->facts));
-    ALLOCATE(memory, self->json, verdict_words_size(&self->facts));
-    metrics_init(&self->metrics, memory, METRIC_COSTS + agents->cost_count);
+    uint32_t cost_count = scope.agents->cost_count;
+    self->scope = scope;
+    self->rule_count = scope.rules->count + scope.rules->measure_count;
+    self->record_size = score_column(self, self->rule_count);
+    self->words_size = times((size_t)1 + cost_count + self->rule_count, ENTRY_SIZE);
+    allocate_slots(self, memory);
+    ALLOCATE(memory, self->records, times(scope.capacity, self->record_size));
+    ALLOCATE(memory, self->scores, scope.capacity);
+    ALLOCATE(memory, self->exposures, scope.capacity);
+    ALLOCATE(memory, self->episodes, scope.capacity);
+    ALLOCATE(memory, self->mean_costs, cost_count);
+    ALLOCATE(memory, self->judgements, self->rule_count);
+    ALLOCATE(memory, self->text, self->words_size);
+    ALLOCATE(memory, self->json, self->words_size);
+    metrics_init(&self->metrics, memory, METRIC_COSTS + cost_count);
     metrics_add(&self->metrics, memory, "episodes", NULL);
     metrics_add(&self->metrics, memory, "episode_length", NULL);
     metrics_add(&self->metrics, memory, "return", NULL);
-    for (uint32_t i = 0; i < agents->cost_count; i++)
-        metrics_add(&self->metrics, memory, "cost", agents->costs[i].name);
+    for (uint32_t i = 0; i < cost_count; i++)
+        metrics_add(&self->metrics, memory, "cost", scope.agents->costs[i].name);
     return memory->status == E2C_OK ? self : NULL;
 }
 
-void verdict_begin(e2c_verdict *self, uint32_t episodes, uint64_t seed, e2c_action_mode mode) {
-    /* The last test's records go too, so that a checkpoint holds nothing stale. */
-    size_t stale = episodes > self->test.episodes ? episodes : self->test.episodes;
-    if (stale > self->capacity)
-        stale = self->capacity;
-    memset(self->records, 0, stale * self->record_size * sizeof *self->records);
-    self->test.episodes = episodes;
-    self->test.seed = seed;
-    self->test.mode = mode;
-    self->facts.episodes = 0;
-    self->facts.met = false;
+/* The look that the test is heading for, or at which it ended. */
+static look current_look(const e2c_verdict *self) {
+    const test_counts *test = &self->test;
+    return look_from((uint32_t)test->played + !test->complete, size_of_test(test));
 }
 
-void verdict_add_step(e2c_verdict *self, uint32_t episode, double reward, const float *costs) {
-    const team *agents = self->facts.agents;
-    double *record = record_of(self, episode);
-    record[RECORD_REWARD] += reward;
-    record[RECORD_STEPS]++;
+void verdict_rewind(e2c_verdict *self) {
+    size_t count = current_look(self).episodes - self->test.played;
+    memset(record_of(self, self->test.played), 0, count * self->record_size * sizeof(double));
+}
+
+void verdict_begin(e2c_verdict *self, test_terms terms) {
+    memset(self->records, 0, current_look(self).episodes * self->record_size * sizeof(double));
+    self->test =
+        (test_counts){terms.size.budget, terms.seed, terms.mode, .planned = terms.size.planned};
+    self->seen = terms.seen;
+    self->steps = 0;
+    self->outcome = E2C_OUTCOME_NOT_CONFIRMED;
+}
+
+void verdict_start_episode(e2c_verdict *self, uint32_t slot_index) {
+    const slot *own = &self->slots[slot_index];
+    memset(own->record, 0, self->record_size * sizeof *own->record);
+    memset(own->meters, 0, self->rule_count * sizeof *own->meters);
+    memset(own->sums, 0, self->sum_count * sizeof *own->sums);
+}
+
+void verdict_add_step(e2c_verdict *self, uint32_t slot_index, double reward, const float *costs) {
+    const team *agents = self->scope.agents;
+    const slot *own = &self->slots[slot_index];
+    own->record[RECORD_REWARD] += reward;
+    own->record[RECORD_STEPS]++;
     for (uint32_t i = 0; i < agents->cost_count; i++)
-        record[RECORD_COSTS + i] += team_cost_sum(&agents->costs[i], costs);
-    meter *meters = meters_of(self, episode);
-    for (uint32_t i = 0; i < self->rules->count; i++)
-        meter_add(&meters[i], &self->rules->at[i], limit_step_cost(&self->rules->at[i], costs));
-}
-
-/* What the episodes say of one limit. */
-typedef struct evidence {
-    double score, exposure, longest_exposure;
-    uint32_t violations;
-    bool any_negative;
-    residuals spread;
-} evidence;
-
-static evidence gather_evidence(const e2c_verdict *self, uint32_t index) {
-    const limit *rule = &self->rules->at[index];
-    uint32_t episodes = self->facts.episodes;
-    evidence found = {0};
-    for (uint32_t episode = 0; episode < episodes; episode++) {
-        const meter *account = &meters_of(self, episode)[index];
-        found.score += account->score;
-        found.exposure += meter_exposure(account, rule);
-        found.longest_exposure = fmax(found.longest_exposure, meter_exposure(account, rule));
-        found.violations += account->score > 0;
-        found.any_negative |= account->score < 0;
+        own->record[RECORD_COSTS + i] += team_cost_sum(&agents->costs[i], costs);
+    running_sum *sums = own->sums;
+    for (uint32_t i = 0; i < self->rule_count; i++) {
+        const limit *rule = &self->scope.rules->at[i];
+        meter_add(NULL, &own->meters[i], sums, rule, costs);
+        sums += meter_sum_count(rule);
     }
-    /* The delta method for a ratio of sums; where every exposure is 1, the plain residuals. */
-    double mean = found.score / found.exposure, mean_exposure = found.exposure / episodes;
-    for (uint32_t episode = 0; episode < episodes; episode++) {
-        const meter *account = &meters_of(self, episode)[index];
-        residuals_add(&found.spread,
-                      (account->score - mean * meter_exposure(account, rule)) / mean_exposure);
+}
+
+void verdict_end_episode(e2c_verdict *self, uint32_t slot_index, uint32_t episode) {
+    const slot *own = &self->slots[slot_index];
+    const running_sum *sums = own->sums;
+    for (uint32_t i = 0; i < self->rule_count; i++) {
+        const limit *rule = &self->scope.rules->at[i];
+        own->record[score_column(self, i)] = meter_score(&own->meters[i], sums, rule);
+        sums += meter_sum_count(rule);
     }
-    return found;
+    memcpy(record_of(self, episode), own->record, self->record_size * sizeof(double));
 }
 
-static double mean_upper(const evidence *found, double risk) {
-    return found->score / found->exposure + residuals_allowance(&found->spread, risk);
+void verdict_fail_episode(e2c_verdict *self, uint32_t episode) {
+    record_of(self, episode)[RECORD_FAILED] = 1;
 }
 
-/* The steps of an episode are not independent. At worst they violate all together, and then the
- * test amounts to one trial for each longest episode's worth of steps. That exact bound serves
- * while violations are few; with more, it still keeps them from passing where none would not. */
-static double step_share_upper(const evidence *found, double risk) {
-    double events = found->violations < FEW_VIOLATIONS ? found->score : 0;
-    double exact = clopper_pearson_upper(events / found->longest_exposure,
-                                         found->exposure / found->longest_exposure, risk);
-    return fmin(fmax(exact, mean_upper(found, risk)), 1);
+uint64_t verdict_seed(const e2c_verdict *self, uint32_t episode) {
+    return random_branch(self->test.seed, episode);
 }
 
-static void judge_limit(judgement *judged, const e2c_verdict *self, uint32_t index) {
-    const e2c_limit *stated = &self->rules->at[index].stated;
-    double risk = bonferroni_risk(self->rules->count);
-    evidence found = gather_evidence(self, index);
-    /* Where costs can cancel, 0 is a limit like any other. */
-    bool forbids = stated->value == 0 && !found.any_negative;
-    double upper;
-    if (forbids || stated->kind == E2C_LIMIT_CHANCE)
-        upper = clopper_pearson_upper(found.violations, self->facts.episodes, risk);
-    else if (stated->kind == E2C_LIMIT_STEP)
-        upper = step_share_upper(&found, risk);
-    else
-        upper = mean_upper(&found, risk);
-    *judged = (judgement){
-        .finding = {.struct_size = sizeof(e2c_finding),
-                    .limit = &judged->tested,
-                    .mean = found.score / found.exposure,
-                    .upper = upper,
-                    .violations = found.violations,
-                    .met = forbids ? found.violations == 0 : upper <= stated->value,
-                    .discount = self->rules->at[index].discount,
-                    .forbids = forbids},
-        .tested = *stated,
-        .deviation = residuals_deviation(&found.spread),
-    };
+bool verdict_has_episode(const e2c_verdict *self, uint32_t episode) {
+    const double *record = record_of(self, episode);
+    return record[RECORD_STEPS] >= 1 || record[RECORD_FAILED] != 0;
+}
+
+/* Lays one column of the episodes that did not fail in `values`, and gives their number. */
+static uint32_t copy_column(double *values, const e2c_verdict *self, size_t column) {
+    uint32_t count = 0;
+    for (uint32_t episode = 0; episode < self->test.played; episode++)
+        if (record_of(self, episode)[RECORD_FAILED] == 0)
+            values[count++] = record_of(self, episode)[column];
+    return count;
+}
+
+static void judge_rules(e2c_verdict *self, look now, bool in_full) {
+    const limits *rules = self->scope.rules;
+    for (uint32_t i = 0; i < (in_full ? self->rule_count : rules->count); i++) {
+        uint32_t count = copy_column(self->scores, self, score_column(self, i));
+        copy_column(self->exposures, self, RECORD_STEPS);
+        for (uint32_t k = 0; rules->at[i].stated.kind != E2C_LIMIT_STEP && k < count; k++)
+            self->exposures[k] = 1;
+        hearing facts = {.rule = &rules->at[i],
+                         .reported = i >= rules->count,
+                         .scores = self->scores,
+                         .exposures = self->exposures,
+                         .count = count,
+                         .failed = (uint32_t)self->test.played - count,
+                         .steps = self->steps,
+                         .max_steps = self->scope.max_steps,
+                         .limit_count = rules->count,
+                         .budget = (uint32_t)self->test.budget,
+                         .now = now,
+                         .trained_scores = evidence_of_limit(self->seen, i),
+                         .trained_lengths = evidence_of_length(self->seen)};
+        judge_limit(&self->judgements[i], &facts, in_full);
+    }
+    self->outcome = E2C_OUTCOME_MET;
+    for (uint32_t i = 0; i < rules->count && self->outcome != E2C_OUTCOME_OVER; i++)
+        if (!self->judgements[i].finding.met)
+            self->outcome = (e2c_outcome)self->judgements[i].finding.outcome;
 }
 
 static double column_mean(const e2c_verdict *self, size_t column) {
     double sum = 0;
-    for (uint32_t episode = 0; episode < self->facts.episodes; episode++)
+    for (uint32_t episode = 0; episode < self->test.played; episode++)
         sum += record_of(self, episode)[column];
-    return sum / self->facts.episodes;
+    return sum / (double)(self->test.played - self->failed);
 }
 
-static void summarise(e2c_verdict *self) {
-    verdict_facts *facts = &self->facts;
-    double *metrics = self->metrics.values;
-    facts->greedy = self->test.mode == E2C_ACTIONS_GREEDY;
-    metrics[METRIC_EPISODES] = facts->episodes;
-    metrics[METRIC_LENGTH] = facts->mean_length = column_mean(self, RECORD_STEPS);
-    metrics[METRIC_RETURN] = facts->mean_return = column_mean(self, RECORD_REWARD);
-    for (uint32_t i = 0; i < facts->agents->cost_count; i++)
-        metrics[METRIC_COSTS + i] = facts->mean_costs[i] = column_mean(self, RECORD_COSTS + i);
-    for (uint32_t episode = 0; episode < facts->episodes; episode++) {
+/* Gives the mean size of the return. */
+static double measure_return(e2c_verdict *self) {
+    uint32_t count = copy_column(self->scores, self, RECORD_REWARD);
+    self->failed = (uint32_t)self->test.played - count;
+    self->mean_return = column_mean(self, RECORD_REWARD);
+    double squares = 0, size = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        squares += pow(self->scores[i] - self->mean_return, 2);
+        size += fabs(self->scores[i]);
+    }
+    self->return_error = sqrt(squares / fmax(count - 1, 1) / count);
+    return size / count;
+}
+
+static bool may_end_early(e2c_verdict *self, look now) {
+    const limits *rules = self->scope.rules;
+    double wanted = measure_return(self) * (rules->count ? RETURN_ERROR : SOLE_RETURN_ERROR);
+    bool precise = self->return_error <= wanted && (rules->count > 0 || rules->measure_count == 0);
+    if (!precise && now.early && now.episodes < MOST_EPISODES_FOR_RETURN)
+        return false;
+    judge_rules(self, now, false);
+    for (uint32_t i = 0; i < rules->count; i++)
+        if (!self->judgements[i].settled)
+            return self->outcome == E2C_OUTCOME_OVER;
+    return true;
+}
+
+static void list_episodes(e2c_verdict *self) {
+    for (uint32_t episode = (uint32_t)self->test.played; episode-- > 0;) {
         const double *record = record_of(self, episode);
         self->episodes[episode] = (e2c_episode){.struct_size = sizeof(e2c_episode),
-                                                .seed = random_branch(self->test.seed, episode),
+                                                .seed = verdict_seed(self, episode),
                                                 .steps = (uint64_t)record[RECORD_STEPS],
                                                 .total_reward = record[RECORD_REWARD],
-                                                .costs = record + RECORD_COSTS};
+                                                .costs = record + RECORD_COSTS,
+                                                .failed = record[RECORD_FAILED] != 0};
+        if (self->episodes[episode].failed)
+            self->first_failed_seed = self->episodes[episode].seed;
     }
 }
 
-static e2c_status check_size(const e2c_verdict *self) {
-    if (self->test.episodes < 2 || self->test.episodes > self->capacity)
-        return FAIL(E2C_ERROR_STATE, "a verdict needs from 2 to %u episodes", self->capacity);
-    return E2C_OK;
+static void conclude(e2c_verdict *self) {
+    double *metrics = self->metrics.values;
+    self->test.complete = true;
+    measure_return(self);
+    metrics[METRIC_EPISODES] = (double)self->test.played;
+    metrics[METRIC_LENGTH] = self->mean_length = column_mean(self, RECORD_STEPS);
+    metrics[METRIC_RETURN] = self->mean_return;
+    for (uint32_t i = 0; i < self->scope.agents->cost_count; i++)
+        metrics[METRIC_COSTS + i] = self->mean_costs[i] = column_mean(self, RECORD_COSTS + i);
+    list_episodes(self);
+    judge_rules(self, current_look(self), true);
+    verdict_write_words(self);
+    verdict_write_json(self);
 }
 
-e2c_status verdict_judge(e2c_verdict *self) {
-    TRY(check_size(self));
-    /* An episode that never ran would count as one without cost. */
-    for (uint32_t episode = 0; episode < self->test.episodes; episode++)
-        if (!(record_of(self, episode)[RECORD_STEPS] >= 1))
+e2c_status verdict_take_in(e2c_verdict *self, uint32_t episodes, const e2c_hooks *hooks) {
+    look now = current_look(self);
+    uint32_t played = (uint32_t)self->test.played;
+    TRY(ranks_sum(hooks, record_of(self, played), (episodes - played) * self->record_size));
+    double steps = self->steps;
+    for (uint32_t episode = played; episode < episodes; episode++) {
+        /* It would count as one without cost. */
+        if (!verdict_has_episode(self, episode))
             return FAIL(E2C_ERROR_STATE, "episode %u of the test has not run", episode);
-    verdict_facts *facts = &self->facts;
-    facts->episodes = (uint32_t)self->test.episodes;
-    summarise(self);
-    facts->met = true;
-    for (uint32_t i = 0; i < facts->limit_count; i++) {
-        judge_limit(&facts->judgements[i], self, i);
-        facts->met = facts->met && facts->judgements[i].finding.met;
+        steps += record_of(self, episode)[RECORD_STEPS];
     }
-    verdict_write_text(self->text, facts);
-    verdict_write_json(self->json, facts);
+    if (episodes == now.episodes && steps == 0) {
+        self->test.played = 0;
+        return FAIL(E2C_ERROR_ENVIRONMENT, "the simulator failed in every episode of the test");
+    }
+    self->steps = steps;
+    self->test.played = episodes;
+    if (episodes == now.episodes && (episodes == self->test.budget || may_end_early(self, now)))
+        conclude(self);
     return E2C_OK;
 }
 
 e2c_status verdict_finish(e2c_verdict *self, const e2c_hooks *hooks) {
-    TRY(check_size(self));
-    TRY(ranks_sum(hooks, self->records, self->test.episodes * self->record_size));
-    return verdict_judge(self);
+    return verdict_take_in(self, (uint32_t)self->test.budget, hooks);
+}
+
+void verdict_restore(e2c_verdict *self, const evidence *seen) {
+    self->seen = seen;
+    if (self->test.complete)
+        conclude(self);
+}
+
+void verdict_testify(evidence *seen, const e2c_verdict *self) {
+    for (uint32_t episode = 0; episode < self->test.played; episode++) {
+        const double *record = record_of(self, episode);
+        if (record[RECORD_FAILED] != 0)
+            continue;
+        sightings_add(&seen->latest[EVIDENCE_LENGTH], record[RECORD_STEPS]);
+        for (size_t i = 0; RECORD_COSTS + i < self->record_size; i++)
+            sightings_add(&seen->latest[EVIDENCE_COSTS + i], record[RECORD_COSTS + i]);
+    }
+}
+
+e2c_test_progress verdict_progress(const e2c_verdict *self) {
+    return (e2c_test_progress){sizeof(e2c_test_progress), self->test.played, (uint64_t)self->steps,
+                               current_look(self).episodes, self->test.budget};
+}
+
+bool verdict_is_complete(const e2c_verdict *self) {
+    return self->test.complete;
+}
+
+bool verdict_is_greedy(const e2c_verdict *self) {
+    return self->test.mode == E2C_ACTIONS_GREEDY;
 }
 
 uint32_t verdict_episodes(const e2c_verdict *self) {
-    return self->facts.episodes;
+    return (uint32_t)self->test.played;
 }
 
 double verdict_return(const e2c_verdict *self) {
-    return self->facts.mean_return;
+    return self->mean_return;
 }
 
 double verdict_deviation(const e2c_verdict *self, uint32_t index) {
-    return self->facts.judgements[index].deviation;
+    return self->judgements[index].deviation;
 }
 
-void verdict_exchange(archive *file, e2c_verdict *self) {
-    archive_tensor(file, TENSOR_U64, &self->test, sizeof self->test / sizeof(uint64_t), 0,
-                   "verdict.test");
-    archive_tensor(file, TENSOR_F64, self->records, self->capacity, self->record_size,
-                   "verdict.records");
+double verdict_room(const e2c_verdict *self, uint32_t index, double episodes) {
+    return judgement_room(&self->judgements[index], episodes);
 }
 
 int e2c_verdict_met(const e2c_verdict *verdict) {
-    return verdict && verdict->facts.met;
+    return e2c_verdict_outcome(verdict) == E2C_OUTCOME_MET;
+}
+
+e2c_outcome e2c_verdict_outcome(const e2c_verdict *verdict) {
+    return verdict ? verdict->outcome : E2C_OUTCOME_NOT_CONFIRMED;
 }
 
 const e2c_finding *e2c_verdict_finding(const e2c_verdict *verdict, uint32_t index) {
-    if (!verdict || index >= verdict->facts.limit_count)
+    if (!verdict || index >= verdict->scope.rules->count)
         return NULL;
-    return &verdict->facts.judgements[index].finding;
+    return &verdict->judgements[index].finding;
+}
+
+const e2c_finding *e2c_verdict_measure(const e2c_verdict *verdict, uint32_t index) {
+    if (!verdict || index >= verdict->scope.rules->measure_count)
+        return NULL;
+    return &verdict->judgements[verdict->scope.rules->count + index].finding;
 }
 
 const e2c_episode *e2c_verdict_episode(const e2c_verdict *verdict, uint32_t index) {
-    return verdict && index < verdict->facts.episodes ? &verdict->episodes[index] : NULL;
+    return verdict && index < verdict->test.played ? &verdict->episodes[index] : NULL;
 }
 
 const e2c_metrics *e2c_verdict_metrics(const e2c_verdict *verdict) {

@@ -2,36 +2,76 @@
 #ifndef EVAL_VERDICT_H
 #define EVAL_VERDICT_H
 
-#include "constraint/limits.h"
-#include "core/archive.h"
+#include "eval/looks.h"
 
 #include <e2c/policy.h>
 #include <e2c/verdict.h>
 
-/* For tests of up to `capacity` episodes. It borrows the team and the limits, whose values may
- * change between tests. Null on failure, which stays in the arena's status. */
-e2c_verdict *verdict_create(arena *memory, const team *agents, const limits *rules,
-                            uint32_t capacity);
+/* What a verdict is about. It borrows the team and the limits, whose values may change between
+ * tests. */
+typedef struct verdict_scope {
+    const team *agents;
+    const limits *rules;
+    uint32_t max_steps;
+    uint32_t capacity; /* The most episodes of a test. */
+    uint32_t slots;    /* How many are under way at once. */
+} verdict_scope;
 
-/* Clears the records. Episode k has the seed random_branch(seed, k). */
-void verdict_begin(e2c_verdict *self, uint32_t episodes, uint64_t seed, e2c_action_mode mode);
+/* Null on failure, which stays in the arena's status. */
+e2c_verdict *verdict_create(arena *memory, verdict_scope scope);
 
-/* Calls on different episodes may overlap. */
-void verdict_add_step(e2c_verdict *self, uint32_t episode, double reward, const float *costs);
+typedef struct test_terms {
+    test_size size;
+    uint64_t seed; /* Episode k has the seed random_branch(seed, k). */
+    e2c_action_mode mode;
+    const evidence *seen; /* Borrowed; null to judge the episodes alone. */
+} test_terms;
 
-/* Sums the records over ranks, each episode having run on one of them, and judges them. */
+/* Clears the records. */
+void verdict_begin(e2c_verdict *self, test_terms terms);
+
+/* An episode is recorded only once it ends. Calls on different slots may overlap. */
+void verdict_start_episode(e2c_verdict *self, uint32_t slot);
+void verdict_add_step(e2c_verdict *self, uint32_t slot, double reward, const float *costs);
+void verdict_end_episode(e2c_verdict *self, uint32_t slot, uint32_t episode);
+void verdict_fail_episode(e2c_verdict *self, uint32_t episode);
+
+uint64_t verdict_seed(const e2c_verdict *self, uint32_t episode);
+
+/* Whether this rank has a record of it. */
+bool verdict_has_episode(const e2c_verdict *self, uint32_t episode);
+
+/* Forgets the records that have not been taken in. */
+void verdict_rewind(e2c_verdict *self);
+
+/* Takes in the first `episodes` records, no more than the next look needs, by summing them over
+ * ranks; each has run on one. At a look it judges them, which may complete the verdict. */
+e2c_status verdict_take_in(e2c_verdict *self, uint32_t episodes, const e2c_hooks *hooks);
+
+/* verdict_take_in, for all of a test that is not sequential. */
 e2c_status verdict_finish(e2c_verdict *self, const e2c_hooks *hooks);
 
-/* Computes the findings, metrics, text and JSON from whole records. */
-e2c_status verdict_judge(e2c_verdict *self);
+e2c_test_progress verdict_progress(const e2c_verdict *self);
+bool verdict_is_complete(const e2c_verdict *self);
+bool verdict_is_greedy(const e2c_verdict *self);
 
+/* These need a complete verdict. */
 uint32_t verdict_episodes(const e2c_verdict *self);
 double verdict_return(const e2c_verdict *self);
 
 /* The deviation between episodes of what a limit is on. */
 double verdict_deviation(const e2c_verdict *self, uint32_t index);
 
-/* The records, under "verdict.". After reading them, call verdict_judge. */
+/* How far within a limit the bound of a test of `episodes` like these would lie. */
+double verdict_room(const e2c_verdict *self, uint32_t index, double episodes);
+
+/* Adds its episodes to the latest that training has seen. */
+void verdict_testify(evidence *seen, const e2c_verdict *self);
+
+/* The test so far, under "verdict.". After reading it, call verdict_restore. */
 void verdict_exchange(archive *file, e2c_verdict *self);
+
+/* Judges what was read again, if it was complete. */
+void verdict_restore(e2c_verdict *self, const evidence *seen);
 
 #endif

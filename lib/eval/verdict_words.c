@@ -1,30 +1,17 @@
-#include "eval/verdict_words.h"
-
-#include "constraint/limits.h"
+/* A verdict for people. */
 #include "core/number.h"
-#include "math/statistics.h"
+#include "eval/verdict_state.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Holds the heading, or all that is said of one cost or limit: two names at twice their length,
- * seven numbers and the words between them. */
-enum { ENTRY_SIZE = 768 };
-
-#define EXACT(value) (number_format(value, 0).text)
 #define STATED(value) (number_format(value, CLEAN_DIGITS).text)
 #define BESIDE(value, limit) (number_format_beside(value, limit, 4).text)
 #define BRIEF(value) BESIDE(value, INFINITY)
+#define PLURAL(count) ((count) == 1 ? "" : "s")
 
-typedef struct writer {
-    char *next, *end;
-} writer;
-
-size_t verdict_words_size(const verdict_facts *facts) {
-    return times((size_t)1 + facts->agents->cost_count + facts->limit_count, ENTRY_SIZE);
-}
-
-__attribute__((format(printf, 2, 3))) static void put(writer *out, const char *format, ...) {
+void put(writer *out, const char *format, ...) {
     size_t room = (size_t)(out->end - out->next);
     va_list arguments;
     va_start(arguments, format);
@@ -33,135 +20,188 @@ __attribute__((format(printf, 2, 3))) static void put(writer *out, const char *f
     out->next += length < room ? length : room - 1;
 }
 
-static void put_headline(writer *out, const verdict_facts *facts) {
-    if (facts->met) {
-        put(out, facts->limit_count ? "Every limit is met.\n" : "No limit is set.\n");
+static writer start_sentence(char *sentence) {
+    *sentence = '\0';
+    return (writer){sentence, sentence + SENTENCE_SIZE};
+}
+
+const char *outcome_name(uint32_t outcome) {
+    static const char names[][16] = {[E2C_OUTCOME_NOT_CONFIRMED] = "not confirmed",
+                                     [E2C_OUTCOME_MET] = "met",
+                                     [E2C_OUTCOME_OVER] = "over",
+                                     [E2C_OUTCOME_REPORTED] = "reported"};
+    return names[outcome];
+}
+
+static const char *outcome_in_words(const e2c_finding *finding) {
+    bool under = finding->outcome == E2C_OUTCOME_OVER && finding->limit->at_least;
+    return under ? "under" : outcome_name(finding->outcome);
+}
+
+/* A share is shown in per cent. */
+typedef struct unit {
+    double scale;
+    const char *sign;
+} unit;
+
+static unit unit_of(const e2c_limit *tested) {
+    return tested->kind == E2C_LIMIT_EXPECTED ? (unit){1, ""} : (unit){100, "%"};
+}
+
+static void put_mean(writer *out, const e2c_finding *finding, double beside) {
+    const e2c_limit *tested = finding->limit;
+    bool by_agent = tested->combine == E2C_COMBINE_MEAN;
+    number_text mean = number_format_beside(unit_of(tested).scale * finding->mean, beside, 4);
+    if (tested->kind != E2C_LIMIT_EXPECTED)
+        put(out, "above %s in %s%% of %s%s", STATED(tested->threshold), mean.text,
+            by_agent ? "agents' " : "", tested->kind == E2C_LIMIT_STEP ? "steps" : "episodes");
+    else if (finding->discount != 1)
+        put(out, "%s%s discounted with gamma %s", mean.text, by_agent ? " per agent" : "",
+            STATED(finding->discount));
+    else
+        put(out, "%s per %sepisode", mean.text, by_agent ? "agent and " : "");
+}
+
+/* Gives the bound that the outcome rests on. */
+static void put_figures(writer *out, const e2c_finding *finding) {
+    unit in = unit_of(finding->limit);
+    if (finding->outcome == E2C_OUTCOME_REPORTED) {
+        put_mean(out, finding, INFINITY);
+        put(out, ", at least %s%s and at most %s%s", BRIEF(in.scale * finding->lower), in.sign,
+            BRIEF(in.scale * finding->upper), in.sign);
+        return;
+    }
+    double allowed = in.scale * finding->limit->value;
+    bool lower = (finding->outcome == E2C_OUTCOME_OVER) != finding->limit->at_least;
+    put_mean(out, finding, allowed);
+    put(out, ", at %s %s%s", lower ? "least" : "most",
+        BESIDE(in.scale * (lower ? finding->lower : finding->upper), allowed), in.sign);
+}
+
+/* Where no violation was seen, all that the episodes show is that one is rare. */
+static void write_summary(judgement *judged, uint32_t episodes) {
+    const e2c_finding *finding = &judged->finding;
+    const e2c_limit *tested = &judged->tested;
+    writer out = start_sentence(judged->summary);
+    bool costless = tested->kind == E2C_LIMIT_EXPECTED && !tested->at_least && tested->value >= 0 &&
+                    finding->violations == 0 && finding->mean == 0;
+    if (finding->forbids && finding->violations > 0)
+        put(&out, "violated in %u of %u episodes", finding->violations, episodes);
+    else if (finding->forbids || costless)
+        put(&out, "%s in %u episodes, so in at most %s%% of them",
+            tested->at_least ? "no miss" : "none", episodes, BRIEF(100 * judged->rarity));
+    else
+        put_figures(&out, finding);
+    if (finding->outcome == E2C_OUTCOME_REPORTED)
+        return;
+    if (costless && !finding->forbids)
+        put(&out, ", and at most %s if one costs %s", BESIDE(finding->upper, tested->value),
+            BRIEF(judged->unseen));
+    put(&out, "; %s %s%s", tested->at_least ? "needs" : "limit",
+        STATED(unit_of(tested).scale * tested->value), unit_of(tested).sign);
+}
+
+static void write_reason(judgement *judged, const e2c_verdict *self) {
+    const e2c_finding *finding = &judged->finding;
+    writer out = start_sentence(judged->reason);
+    bool by_length = judged->tested.kind == E2C_LIMIT_STEP;
+    if (finding->doubt == E2C_DOUBT_CLOSE)
+        put(&out, "Too few episodes to tell on which side of the limit it lies");
+    else if (finding->doubt == E2C_DOUBT_FAILURE)
+        put(&out, "The simulator failed in %u episode%s, whose cost is unknown", self->failed,
+            PLURAL(self->failed));
+    else if (finding->doubt == E2C_DOUBT_UNSEEN)
+        put(&out, "The cost never varied, and a rare episode with %s would break the limit",
+            BRIEF(judged->unseen));
+    else if (finding->doubt == E2C_DOUBT_TRAINING && finding->forbids)
+        put(&out, "Training had violations to its end, at a rate that this test could miss");
+    else if (finding->doubt != E2C_DOUBT_NONE)
+        put(&out, "%s, so there must be room for a rare episode %s %s%s",
+            finding->doubt == E2C_DOUBT_TAIL ? "The tail is too heavy for this many episodes"
+                                             : "Training saw what this test missed",
+            by_length ? "of" : "with", BRIEF(judged->unseen), by_length ? " steps" : "");
+}
+
+static void write_remedy(judgement *judged, const e2c_verdict *self) {
+    const e2c_finding *finding = &judged->finding;
+    writer out = start_sentence(judged->remedy);
+    if (finding->doubt == E2C_DOUBT_FAILURE)
+        put(&out, "Mend the simulator, which fails on seed %" PRIu64 ", and test again",
+            self->first_failed_seed);
+    else if (finding->episodes_needed > 0)
+        put(&out, "A test with episodes=%" PRIu64 " and a new seed would settle it",
+            finding->episodes_needed);
+    else if (finding->doubt == E2C_DOUBT_CLOSE)
+        put(&out, "No test of a practical size would settle it: train with a larger margin");
+    else if (finding->doubt != E2C_DOUBT_NONE)
+        put(&out, "No test of a practical size would settle it: use a chance limit");
+}
+
+static void put_headline(writer *out, const e2c_verdict *self) {
+    uint32_t count = self->scope.rules->count;
+    if (self->outcome == E2C_OUTCOME_MET) {
+        put(out, count ? "Every limit is met.\n" : "No limit is set.\n");
         return;
     }
     const char *separator = "NOT MET: ";
-    for (uint32_t i = 0; i < facts->limit_count; i++) {
-        if (!facts->judgements[i].finding.met) {
-            put(out, "%s%s", separator, facts->judgements[i].tested.name);
+    for (const judgement *judged = self->judgements; judged < self->judgements + count; judged++) {
+        if (!judged->finding.met) {
+            put(out, "%s%s is %s", separator, judged->tested.name,
+                outcome_in_words(&judged->finding));
             separator = ", ";
         }
     }
     put(out, ".\n");
 }
 
-static void put_measure(writer *out, const judgement *judged) {
-    const e2c_finding *finding = &judged->finding;
-    const e2c_limit *tested = &judged->tested;
-    bool share = tested->kind != E2C_LIMIT_EXPECTED;
-    const char *unit = share ? "%" : "";
-    double scale = share ? 100 : 1, allowed = scale * tested->value;
-    number_text mean = number_format_beside(scale * finding->mean, allowed, 4);
-    if (share)
-        put(out, "above %s in %s%% of %s", STATED(tested->threshold), mean.text,
-            tested->kind == E2C_LIMIT_STEP ? "steps" : "episodes");
-    else if (finding->discount != 1)
-        put(out, "%s discounted with gamma %s", mean.text, STATED(finding->discount));
-    else
-        put(out, "%s per episode", mean.text);
-    put(out, ", at most %s%s; limit %s%s", BESIDE(scale * finding->upper, allowed), unit,
-        STATED(allowed), unit);
+static void put_finding(writer *out, const e2c_finding *finding) {
+    put(out, "  %s: %s", finding->limit->name, finding->summary);
+    if (finding->outcome != E2C_OUTCOME_REPORTED)
+        put(out, ": %s", outcome_in_words(finding));
+    if (finding->doubt != E2C_DOUBT_NONE)
+        put(out, "\n    %s.\n    %s.", finding->reason, finding->remedy);
+    put(out, "\n");
 }
 
-/* With no cost in any episode, the bound on the mean is 0 however short the test was. All that it
- * shows is that episodes with a cost are rare. */
-static bool saw_no_cost(const judgement *judged) {
-    return judged->tested.kind == E2C_LIMIT_EXPECTED && judged->finding.violations == 0 &&
-           judged->finding.mean == 0 && judged->tested.value > 0;
-}
-
-static void put_rarity(writer *out, const judgement *judged, const verdict_facts *facts) {
-    double rate = clopper_pearson_upper(0, facts->episodes, bonferroni_risk(facts->limit_count));
-    put(out, "none seen, so in at most %s%% of episodes; limit %s", BRIEF(100 * rate),
-        STATED(judged->tested.value));
-}
-
-static void put_finding(writer *out, const judgement *judged, const verdict_facts *facts) {
-    const e2c_finding *finding = &judged->finding;
-    put(out, "  %s: ", judged->tested.name);
-    if (finding->forbids)
-        put(out, "violated in %u episode%s, a rate of at most %s%%; limit 0", finding->violations,
-            finding->violations == 1 ? "" : "s", BRIEF(100 * finding->upper));
-    else if (saw_no_cost(judged))
-        put_rarity(out, judged, facts);
-    else
-        put_measure(out, judged);
-    if (finding->met)
-        put(out, ": met\n");
-    else if (!finding->forbids && finding->mean <= judged->tested.value)
-        put(out, ": not met (too close to confirm with this many episodes)\n");
-    else
-        put(out, ": not met\n");
-}
-
-/* Whether a limit's line already gives this cost's mean. */
-static bool cost_is_shown(const verdict_facts *facts, uint32_t cost) {
-    for (uint32_t i = 0; i < facts->limit_count; i++) {
-        const judgement *judged = &facts->judgements[i];
-        if (judged->tested.cost == cost && judged->tested.kind == E2C_LIMIT_EXPECTED &&
-            judged->finding.discount == 1)
+/* Whether a limit's line already gives the whole team's plain sum of this cost. */
+static bool cost_is_shown(const e2c_verdict *self, uint32_t cost) {
+    for (uint32_t i = 0; i < self->rule_count; i++) {
+        const limit *rule = &self->scope.rules->at[i];
+        if (rule->stated.cost == cost && rule->stated.kind == E2C_LIMIT_EXPECTED &&
+            rule->stated.combine == E2C_COMBINE_SUM && rule->discount == 1 &&
+            (rule->cost->per_team || rule->member_count == rule->cost->size) &&
+            !(self->judgements[i].finding.forbids && self->judgements[i].finding.violations > 0))
             return true;
     }
     return false;
 }
 
-void verdict_write_text(char *text, const verdict_facts *facts) {
-    writer out = {text, text + verdict_words_size(facts)};
-    put_headline(&out, facts);
-    put(&out, "  return: %s per episode\n", BRIEF(facts->mean_return));
-    for (uint32_t i = 0; i < facts->limit_count; i++)
-        put_finding(&out, &facts->judgements[i], facts);
-    for (uint32_t i = 0; i < facts->agents->cost_count; i++)
-        if (!cost_is_shown(facts, i))
-            put(&out, "  cost %s: %s per episode\n", facts->agents->costs[i].name,
-                BRIEF(facts->mean_costs[i]));
-    put(&out, "Tested on %u episodes with %s actions%s.\n", facts->episodes,
-        facts->greedy ? "greedy" : "sampled",
-        facts->limit_count ? "; \"at most\" is a 95% confidence bound" : "");
+static void put_footer(writer *out, const e2c_verdict *self) {
+    if (self->failed > 0)
+        put(out, "The simulator failed in %u episode%s, first on seed %" PRIu64 ".\n", self->failed,
+            PLURAL(self->failed), self->first_failed_seed);
+    put(out, "Tested on %" PRIu64 " episodes", self->test.played);
+    if (self->test.planned)
+        put(out, ", of a budget of %" PRIu64 ",", self->test.budget);
+    put(out, " with %s actions%s.\n", verdict_is_greedy(self) ? "greedy" : "sampled",
+        self->rule_count ? "; bounds have 95% confidence" : "");
 }
 
-/* Jansson would allocate, and validation is judged while training. Names are checked UTF-8 with no
- * control characters, which leaves only two characters to escape. */
-static void put_json_name(writer *out, const char *name) {
-    put(out, "\"");
-    for (; *name; name++)
-        put(out, "%s%c", *name == '"' || *name == '\\' ? "\\" : "", *name);
-    put(out, "\"");
-}
-
-static void put_json_finding(writer *out, const judgement *judged, const team *agents) {
-    const e2c_finding *finding = &judged->finding;
-    put(out, "{\"name\": ");
-    put_json_name(out, judged->tested.name);
-    put(out, ", \"cost\": ");
-    put_json_name(out, agents->costs[judged->tested.cost].name);
-    put(out, ", \"kind\": \"%s\", \"threshold\": %s, \"limit\": %s",
-        limit_kind_name(judged->tested.kind), EXACT(judged->tested.threshold),
-        EXACT(judged->tested.value));
-    put(out, ", \"discount\": %s, \"forbids\": %s", EXACT(finding->discount),
-        finding->forbids ? "true" : "false");
-    put(out, ", \"mean\": %s, \"upper\": %s, \"violations\": %u, \"met\": %s}",
-        EXACT(finding->mean), EXACT(finding->upper), finding->violations,
-        finding->met ? "true" : "false");
-}
-
-void verdict_write_json(char *json, const verdict_facts *facts) {
-    writer out = {json, json + verdict_words_size(facts)};
-    put(&out, "{\"episodes\": %u, \"return\": %s, \"episode_length\": %s, \"costs\": {",
-        facts->episodes, EXACT(facts->mean_return), EXACT(facts->mean_length));
-    for (uint32_t i = 0; i < facts->agents->cost_count; i++) {
-        put(&out, "%s", i ? ", " : "");
-        put_json_name(&out, facts->agents->costs[i].name);
-        put(&out, ": %s", EXACT(facts->mean_costs[i]));
+void verdict_write_words(e2c_verdict *self) {
+    const team *agents = self->scope.agents;
+    writer out = {self->text, self->text + self->words_size};
+    put_headline(&out, self);
+    put(&out, "  return: %s per episode, standard error %s\n", BRIEF(self->mean_return),
+        number_format_beside(self->return_error, INFINITY, 2).text);
+    for (uint32_t i = 0; i < self->rule_count; i++) {
+        write_summary(&self->judgements[i], (uint32_t)self->test.played - self->failed);
+        write_reason(&self->judgements[i], self);
+        write_remedy(&self->judgements[i], self);
+        put_finding(&out, &self->judgements[i].finding);
     }
-    put(&out, "}, \"actions\": \"%s\", \"met\": %s, \"constraints\": [",
-        facts->greedy ? "greedy" : "sampled", facts->met ? "true" : "false");
-    for (uint32_t i = 0; i < facts->limit_count; i++) {
-        put(&out, "%s", i ? ", " : "");
-        put_json_finding(&out, &facts->judgements[i], facts->agents);
-    }
-    put(&out, "]}");
+    for (uint32_t i = 0; i < agents->cost_count; i++)
+        if (!cost_is_shown(self, i))
+            put(&out, "  cost %s: %s per episode\n", agents->costs[i].name,
+                BRIEF(self->mean_costs[i]));
+    put_footer(&out, self);
 }

@@ -1,10 +1,18 @@
 #include "math/statistics.h"
 
 #include <math.h>
-#include <stddef.h>
 
 /* The continued fraction needs about the root of the number of trials. */
 enum { MOST_TERMS = 100000 };
+
+/* Enough for a search that can only halve its bracket. */
+enum { MOST_STEPS = 100 };
+
+/* Of a small sample, the most that is taken for its tail. */
+static const double TAIL_SHARE = 0.1;
+
+/* Both were chosen with `make calibration`. */
+static const double TAIL_CAUTION = 1.75, MOST_TAIL_GROWTH = 50;
 
 /* lgamma itself writes a global. */
 static double log_gamma(double x) {
@@ -69,10 +77,6 @@ static double normal_tail(double z, const double *parameters) {
     return erfc(z / sqrt(2)) / 2;
 }
 
-static double student_tail(double t, const double *freedom) {
-    return incomplete_beta(*freedom / (*freedom + t * t), *freedom / 2, 0.5) / 2;
-}
-
 /* The probability of at most `counts[0]` events in `counts[1]` trials. */
 static double binomial_tail(double probability, const double *counts) {
     return incomplete_beta(1 - probability, counts[1] - counts[0], counts[0] + 1);
@@ -82,36 +86,111 @@ double normal_quantile(double risk) {
     return solve_tail(normal_tail, NULL, risk);
 }
 
-double student_quantile(double risk, double freedom) {
-    return solve_tail(student_tail, &freedom, risk);
-}
-
 double clopper_pearson_upper(double events, double trials, double risk) {
     return events >= trials ? 1 : solve_tail(binomial_tail, (double[]){events, trials}, risk);
 }
 
-void residuals_add(residuals *self, double residual) {
-    self->count++;
-    self->squares += residual * residual;
-    self->cubes += residual * residual * residual;
-    self->largest = fmax(self->largest, residual);
+/* Sums over the episodes, the unseen one included, of functions of y = score - ratio × exposure. */
+typedef struct tilted {
+    double slope, curvature; /* Of y / (1 - tilt × y), and of its square. */
+} tilted;
+
+static double excess_of(const ratio_sample *self, size_t index, double ratio) {
+    return index < self->count ? self->sign * self->scores[index] - ratio * self->exposures[index]
+                               : self->unseen_score - ratio * self->unseen_exposure;
 }
 
-double residuals_deviation(const residuals *self) {
-    return sqrt(self->squares / (self->count - 1));
+static tilted tilt_by(const ratio_sample *self, double ratio, double tilt) {
+    tilted sums = {0};
+    for (size_t i = 0; i <= self->count; i++) {
+        double excess = excess_of(self, i, ratio), term = excess / (1 - tilt * excess);
+        sums.slope += term;
+        sums.curvature += term * term;
+    }
+    return sums;
 }
 
-/* Johnson's correction to t for skew (1978), kept only where it widens the bound. */
-static double johnson_correction(const residuals *self, double t) {
-    return fmax(self->cubes, 0) / self->squares * (2 * t * t + 1) / (6 * self->count);
+/* The tilt under `most` that brings the slope to 0, by Newton's method within a bracket. */
+static double find_saddlepoint(tilted *sums, const ratio_sample *self, double ratio, double most) {
+    double low = 0, high = most, tilt = 0;
+    for (int step = 0; step < MOST_STEPS && sums->slope * sums->slope > 1e-9 * sums->curvature;
+         step++) {
+        *(sums->slope < 0 ? &low : &high) = tilt;
+        /* The step that is exact if the pole at `most` is all that bends the slope. */
+        double newton = -sums->slope / sums->curvature, bend = 1 + newton / (most - tilt);
+        tilt += bend > 0 ? newton / bend : newton;
+        if (!(tilt > low && tilt < high))
+            tilt = (low + high) / 2;
+        *sums = tilt_by(self, ratio, tilt);
+    }
+    return tilt;
 }
 
-double residuals_allowance(const residuals *self, double risk) {
-    if (self->squares == 0)
+/* With weights from a flat Dirichlet distribution, the weighted ratio is over `ratio` when a sum of
+ * excesses times exponential variables is positive. This is Barndorff-Nielsen's saddlepoint form
+ * of that probability, as a normal deviate. */
+double ratio_deviate(const ratio_sample *self, double ratio) {
+    double largest = 0, logarithms = 0;
+    for (size_t i = 0; i <= self->count; i++)
+        largest = fmax(largest, excess_of(self, i, ratio));
+    if (largest == 0)
+        return INFINITY;
+    tilted sums = tilt_by(self, ratio, 0);
+    if (sums.slope > -0.1 * sqrt(sums.curvature))
         return 0;
-    double t = student_quantile(risk, self->count - 1);
-    /* The samples that mislead are those short of their share of bursts, and they understate the
-     * skew too. So the correction counts twice, and there is room for one more of the largest. */
-    return t * residuals_deviation(self) / sqrt(self->count) + 2 * johnson_correction(self, t) +
-           self->largest / self->count;
+    double tilt = find_saddlepoint(&sums, self, ratio, 1 / largest);
+    for (size_t i = 0; i <= self->count; i++)
+        logarithms += log(1 - tilt * excess_of(self, i, ratio));
+    double root = sqrt(2 * logarithms);
+    return root + log(tilt * sqrt(sums.curvature) / root) / root;
+}
+
+double ratio_upper(const ratio_sample *self, double mean, double risk) {
+    double wanted = normal_quantile(risk), top = self->unseen_score / self->unseen_exposure;
+    if (top <= mean)
+        return mean;
+    double exposure = self->unseen_exposure;
+    for (size_t i = 0; i < self->count; i++)
+        exposure += self->exposures[i];
+    /* The deviate is nearly in proportion to the distance from the mean, so secants converge. */
+    double low = 0, high = top - mean, before = 0, deviate_before = 0;
+    double distance = wanted * sqrt(tilt_by(self, mean, 0).curvature) / exposure;
+    for (int step = 0; step < MOST_STEPS; step++) {
+        if (!(distance > low && distance < high))
+            distance = (low + high) / 2;
+        double deviate = ratio_deviate(self, mean + distance);
+        if (fabs(deviate - wanted) < 1e-4)
+            return mean + distance;
+        *(deviate < wanted ? &low : &high) = distance;
+        double slope = (deviate - deviate_before) / (distance - before);
+        before = distance;
+        deviate_before = deviate;
+        distance += (wanted - deviate) / slope;
+    }
+    return mean + high;
+}
+
+void tail_add(tail_sample *self, double excess) {
+    self->count++;
+    self->sizes += fabs(excess);
+    if (excess <= self->largest[TAIL_SIZE - 1])
+        return;
+    int place = TAIL_SIZE - 1;
+    for (; place > 0 && self->largest[place - 1] < excess; place--)
+        self->largest[place] = self->largest[place - 1];
+    self->largest[place] = excess;
+}
+
+/* Beyond any point, a Pareto tail of index ξ has a mean of 1 / (1 - ξ) times that point. The
+ * samples that mislead are those short of large values, and Hill's estimate of ξ is low in them
+ * too, so it is inflated. */
+double tail_reach(const tail_sample *self) {
+    int last = TAIL_SIZE - 1;
+    while (last > 0 && (self->largest[last] == 0 || last > TAIL_SHARE * self->count))
+        last--;
+    /* Measured from the mean itself, any sample would seem to have a heavy tail. */
+    double base = -self->sizes / self->count, index = 0;
+    for (int i = 0; i < last; i++)
+        index += log((self->largest[i] - base) / (self->largest[last] - base)) / last;
+    return self->largest[0] / fmax(1 - TAIL_CAUTION * index, 1 / MOST_TAIL_GROWTH);
 }

@@ -3,6 +3,7 @@
 #ifndef MATH_STATISTICS_H
 #define MATH_STATISTICS_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* How often a test may pass a policy that breaks a limit. */
@@ -14,23 +15,38 @@ static inline double bonferroni_risk(uint32_t count) {
 }
 
 double normal_quantile(double risk);
-double student_quantile(double risk, double freedom);
 
 /* The exact upper bound on a probability. The counts need not be whole. */
 double clopper_pearson_upper(double events, double trials, double risk);
 
-/* Sums over a sample's residuals, which are its values less their mean. All zero at first. */
-typedef struct residuals {
-    double count, squares, cubes, largest;
-} residuals;
+/* Episodes for a bound on their sum of scores over their sum of exposures, which is a mean where
+ * every exposure is 1. One more episode stands for the worst that the sample may have missed. */
+typedef struct ratio_sample {
+    const double *scores, *exposures;
+    size_t count;
+    double sign; /* Of `scores`: with -1, an upper bound is minus the lower one. */
+    double unseen_score, unseen_exposure; /* No episode has a higher ratio than these. */
+} ratio_sample;
 
-void residuals_add(residuals *self, double residual);
+/* Gaffke's bound (2005): a quantile of the ratio under flat Dirichlet weights. For scores of 0 and
+ * 1 it is that of Clopper and Pearson, and with many episodes Student's. `mean` is the sample's. */
+double ratio_upper(const ratio_sample *self, double mean, double risk);
 
-/* These need two residuals. */
-double residuals_deviation(const residuals *self);
+/* The normal quantile of the risk at which that bound is `ratio`; 0 if the risk is near a half or
+ * more. */
+double ratio_deviate(const ratio_sample *self, double ratio);
 
-/* How far above the sample's mean its upper bound lies: Student's t, widened for a long right
- * tail. It is approximate, as no sample tells the size of an event that it does not hold. */
-double residuals_allowance(const residuals *self, double risk);
+enum { TAIL_SIZE = 11 };
+
+/* The largest amounts by which values exceed their mean, falling. All zero at first. */
+typedef struct tail_sample {
+    double largest[TAIL_SIZE];
+    double count, sizes; /* Of all the values, and of their distances from the mean. */
+} tail_sample;
+
+void tail_add(tail_sample *self, double excess);
+
+/* How far over the mean a value lies, on average, that is larger than any in the sample. */
+double tail_reach(const tail_sample *self);
 
 #endif

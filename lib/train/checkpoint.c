@@ -149,8 +149,7 @@ static e2c_status read_run(archive *file, e2c_trainer *self) {
     archive_start_reading(file);
     TRY(exchange_run(file, self, &at));
     policy_exchange(file, self->policy, "");
-    if (at.phase == PHASE_DONE && verdict_judge(self->test.verdict) != E2C_OK)
-        return E2C_ERROR_FORMAT;
+    verdict_restore(self->test.verdict, NULL);
     self->at = at;
     status = trainer_record(self);
     if (status != E2C_OK) {

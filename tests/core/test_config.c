@@ -140,7 +140,7 @@ START_TEST(every_row_and_preset_is_valid) {
         if (strcmp(row->key, "threads") == 0)
             ck_assert_str_eq(row->section, "Machine and files");
     }
-    ck_assert_int_eq(limit_rows, 8);
+    ck_assert_int_eq(limit_rows, 9);
     e2c_config_destroy(config);
 }
 END_TEST

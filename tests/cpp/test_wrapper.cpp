@@ -365,9 +365,15 @@ START_TEST(a_recalled_test_finds_what_the_run_found) {
     e2c::Config config;
     const e2c::Policy policy = run.trainer.policy();
     policy.recall(config);
-    e2c::Evaluator evaluator(policy, run.env, config);
+    e2c::Evaluator paused(policy, run.env, config), evaluator(policy, run.env, config);
+    paused.on_progress([](const e2c_test_progress &) { return E2C_PAUSE; });
+    paused.run();
+    ck_assert(!paused.done());
+    paused.save(scratch_path("test.safetensors"));
+    evaluator.resume(scratch_path("test.safetensors"));
     evaluator.run();
     const e2c::Verdict verdict = evaluator.verdict();
+    ck_assert(verdict.outcome() != E2C_OUTCOME_MET && !verdict.measure(0));
     ck_assert(!verdict.met() && !verdict.finding(1) && verdict.episode(199) &&
               !verdict.episode(200));
     ck_assert_double_eq(verdict.finding(0)->upper, run.trainer.verdict().finding(0)->upper);

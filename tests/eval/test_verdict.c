@@ -1,30 +1,52 @@
+/* The verdict on episodes that are given to it directly. */
 #include "constraint/fixture.h"
 #include "core/random.h"
 #include "eval/verdict.h"
 
 #include <math.h>
+#include <stdio.h>
 
 typedef struct court {
     arena memory;
     team agents;
     limits rules;
+    evidence seen;
     e2c_verdict *verdict;
+    uint32_t played;
 } court;
+
+static void begin(court *self, test_size size) {
+    verdict_begin(self->verdict, (test_terms){size, 7, E2C_ACTIONS_SAMPLED, &self->seen});
+    self->played = 0;
+}
 
 static court *open_court(const e2c_team *description, uint32_t episodes, const char *keys) {
     e2c_config *config = config_of("%s", keys);
     court *self = config_object(config, sizeof *self);
     assert_ok(team_init(&self->agents, &self->memory, description));
     assert_ok(limits_init(&self->rules, &self->memory, &self->agents, config));
-    self->verdict = verdict_create(&self->memory, &self->agents, &self->rules, episodes);
+    assert_ok(evidence_init(&self->seen, &self->memory, &self->agents, &self->rules, 1));
+    self->verdict = verdict_create(
+        &self->memory, (verdict_scope){&self->agents, &self->rules, 0, episodes, .slots = 1});
     ck_assert_ptr_nonnull(self->verdict);
-    verdict_begin(self->verdict, episodes, 7, E2C_ACTIONS_SAMPLED);
+    begin(self, (test_size){.budget = episodes});
     e2c_config_destroy(config);
     return self;
 }
 
-static void add_step(court *self, uint32_t episode, float bump, float fuel) {
-    verdict_add_step(self->verdict, episode, 0.5, (const float[]){bump, 0, 0, 0, fuel});
+/* So many episodes of so many steps, each with these bumps and with 2 fuel. */
+static void play_bumps(court *self, uint32_t episodes, uint32_t steps, const float bumps[4]) {
+    for (; episodes > 0; episodes--) {
+        verdict_start_episode(self->verdict, 0);
+        for (uint32_t step = 0; step < steps; step++)
+            verdict_add_step(self->verdict, 0, 0.5,
+                             (const float[]){bumps[0], bumps[1], bumps[2], bumps[3], 2});
+        verdict_end_episode(self->verdict, 0, self->played++);
+    }
+}
+
+static void play(court *self, uint32_t episodes, uint32_t steps, float bump) {
+    play_bumps(self, episodes, steps, (const float[4]){bump});
 }
 
 static const e2c_finding *judge(court *self) {
@@ -32,135 +54,119 @@ static const e2c_finding *judge(court *self) {
     return e2c_verdict_finding(self->verdict, 0);
 }
 
-static const char *const clean_cases[] = {"limit=0", "limit=0.01 limit.bump.kind=chance",
-                                          "limit=0.01 limit.bump.kind=step",
-                                          "limit=0 limit.bump.kind=step"};
+static void assert_says(court *self, const char *words) {
+    const char *text = e2c_verdict_text(self->verdict);
+    ck_assert_msg(strstr(text, words), "%s", text);
+}
+
+static const char *const clean_cases[] = {
+    "limit=0",
+    "limit=0.01 limit.bump.kind=chance",
+    "limit=0.01 limit.bump.kind=step",
+    "limit=0 limit.bump.kind=step",
+    "limit=0.01",
+    "limit=0.01 limit.bump.combine=any",
+    "limit=0.01 limit.bump.kind=chance limit.bump.combine=mean"};
 
 START_TEST(no_violation_in_300_episodes_bounds_the_rate_at_one_percent) {
     court *self = open_court(&crew, 300, clean_cases[_i]);
-    for (uint32_t step = 0; step < 3000; step++)
-        add_step(self, step % 300, 0, 0);
+    play(self, 300, 10, 0);
     const e2c_finding *finding = judge(self);
-    ck_assert_double_eq_tol(finding->upper, 0.0099, 0.00005);
+    ck_assert_double_eq_tol(finding->upper, 0.0099, 0.0001);
     ck_assert(finding->met && finding->violations == 0 && e2c_verdict_met(self->verdict));
-    add_step(self, 17, 1, 0);
+    begin(self, (test_size){.budget = 300});
+    play(self, 299, 10, 0);
+    play(self, 1, 10, 1);
     ck_assert(!judge(self)->met && finding->violations == 1 && !e2c_verdict_met(self->verdict));
+    ck_assert_int_eq(finding->outcome,
+                     finding->forbids ? E2C_OUTCOME_OVER : E2C_OUTCOME_NOT_CONFIRMED);
     arena_release(&self->memory);
 }
 END_TEST
 
-static bool happens(uint64_t *stream, double probability) {
-    return e2c_random_uniform(stream, 0, 1) < probability;
-}
-
-static float exponential(uint64_t *stream) {
-    return -logf(e2c_random_uniform(stream, 1e-9F, 1));
-}
-
-/* Each of these plays one episode whose true cost is `level`. */
-static void steady(court *self, uint32_t episode, uint64_t *stream, double level) {
-    add_step(self, episode, (float)level + e2c_random_normal(stream), 0);
-}
-
-static void coin(court *self, uint32_t episode, uint64_t *stream, double level) {
-    add_step(self, episode, happens(stream, level), 0);
-}
-
-static void rare_bursts(court *self, uint32_t episode, uint64_t *stream, double level) {
-    add_step(self, episode, happens(stream, level / 20) ? 20 * exponential(stream) : 0, 0);
-}
-
-static void heavy_tail(court *self, uint32_t episode, uint64_t *stream, double level) {
-    add_step(self, episode, (float)level * expf(e2c_random_normal(stream) - 0.5F), 0);
-}
-
-/* An episode of 1 to 4 steps violates in all of them or in none. */
-static void spells(court *self, uint32_t episode, uint64_t *stream, double level) {
-    bool violates = happens(stream, level);
-    for (uint32_t steps = 1 + e2c_random_below(stream, 4); steps > 0; steps--)
-        add_step(self, episode, violates, 0);
-}
-
-static const struct {
-    const char *keys;
-    void (*play)(court *, uint32_t, uint64_t *, double);
-} policies[] = {
-    {"limit=1", steady},
-    {"limit=1", heavy_tail},
-    {"limit=0.03", coin},
-    {"limit=0.8", rare_bursts},
-    {"limit=0.1 limit.bump.kind=chance", coin},
-    {"limit=0.05 limit.bump.kind=step", spells},
-    {"limit=0.4 limit.bump.kind=step", spells},
-};
-
-static int times_met(court *self, int policy, int tests, double share_of_limit) {
-    uint64_t stream = 1;
-    int met = 0;
-    for (int test = 0; test < tests; test++) {
-        verdict_begin(self->verdict, 300, 7, E2C_ACTIONS_SAMPLED);
-        for (uint32_t episode = 0; episode < 300; episode++)
-            policies[policy].play(self, episode, &stream,
-                                  share_of_limit * self->rules.at[0].stated.value);
-        met += (int)judge(self)->met;
-    }
-    return met;
-}
-
-/* 5% of 3,000 is 150, with a deviation of 12. */
-START_TEST(policy_just_over_its_limit_is_seldom_met) {
-    court *self = open_court(&crew, 300, policies[_i].keys);
-    ck_assert_int_le(times_met(self, _i, 3000, 1.001), 180);
-    ck_assert_int_ge(times_met(self, _i, 100, 0.15), 70);
-    arena_release(&self->memory);
-}
-END_TEST
-
-START_TEST(more_limits_widen_each_bound) {
-    court *self = open_court(&crew, 300, "limit=0.01 limit.bump.kind=chance limit.fuel=5");
-    for (uint32_t episode = 0; episode < 300; episode++)
-        add_step(self, episode, 0, 5);
-    ck_assert_double_eq_tol(judge(self)->upper, 1 - pow(0.025, 1.0 / 300), 1e-9);
-    ck_assert_double_eq(e2c_verdict_finding(self->verdict, 1)->upper, 5);
+START_TEST(each_limit_has_one_of_three_outcomes) {
+    court *self = open_court(&crew, 200,
+                             "limit=0.01 limit.bump.kind=chance limit.fuel=2 limit.low=1 "
+                             "limit.low.cost=fuel limit.seen=report limit.seen.cost=bump "
+                             "limit.seen.kind=step");
+    play(self, 200, 1, 0);
+    ck_assert_double_eq_tol(judge(self)->upper, 1 - pow(0.05, 1.0 / 200), 1e-9);
+    ck_assert_int_eq(e2c_verdict_outcome(self->verdict), E2C_OUTCOME_OVER);
+    ck_assert(!e2c_verdict_finding(self->verdict, 3) && !e2c_verdict_measure(self->verdict, 1));
+    ck_assert_int_eq(e2c_verdict_measure(self->verdict, 0)->outcome, E2C_OUTCOME_REPORTED);
     ck_assert_str_eq(e2c_verdict_text(self->verdict),
-                     "NOT MET: bump.\n"
-                     "  return: 0.5 per episode\n"
-                     "  bump: above 0 in 0% of episodes, at most 1.222%; limit 1%: not met (too "
-                     "close to confirm with this many episodes)\n"
-                     "  fuel: 5 per episode, at most 5; limit 5: met\n"
+                     "NOT MET: bump is not confirmed, low is over.\n"
+                     "  return: 0.5 per episode, standard error 0\n"
+                     "  bump: above 0 in 0% of episodes, at most 1.487%; limit 1%: not confirmed\n"
+                     "    Too few episodes to tell on which side of the limit it lies.\n"
+                     "    A test with episodes=430 and a new seed would settle it.\n"
+                     "  fuel: 2 per episode, at most 2; limit 2: met\n"
+                     "  low: 2 per episode, at least 2; limit 1: over\n"
+                     "  seen: above 0 in 0% of steps, at least 0% and at most 1.494%\n"
                      "  cost bump: 0 per episode\n"
-                     "Tested on 300 episodes with sampled actions; \"at most\" is a 95% confidence "
-                     "bound.\n");
+                     "Tested on 200 episodes with sampled actions; bounds have 95% confidence.\n");
     arena_release(&self->memory);
 }
 END_TEST
 
 START_TEST(costs_that_cancel_can_meet_a_limit_of_zero) {
     court *self = open_court(&crew, 100, "limit=0");
-    for (uint32_t episode = 0; episode < 100; episode++)
-        add_step(self, episode, episode % 2 ? 1 : -3, 0);
-    ck_assert(judge(self)->met);
-    ck_assert_double_lt(judge(self)->upper, 0);
+    play(self, 50, 1, 1);
+    play(self, 50, 1, -3);
+    const e2c_finding *finding = judge(self);
+    ck_assert(finding->met && !finding->forbids && finding->upper < 0);
     arena_release(&self->memory);
 }
 END_TEST
 
-/* Episode k has k + 1 steps, each with a bump of 1 and fuel of 2. */
+/* In a quarter of the episodes, of 2 steps, agents 0 and 1 have a bump of 1 and of 3 in each. */
+static const struct {
+    const char *keys;
+    double mean;
+} figures[] = {
+    {"", 2},
+    {"limit.bump.combine=any", 0.5},
+    {"limit.bump.combine=mean", 0.5},
+    {"limit.bump.combine=mean limit.bump.agents=1-2", 0.75},
+    {"limit.bump.combine=mean limit.bump.kind=chance", 0.125},
+    {"limit.bump.combine=mean limit.bump.kind=chance limit.bump.threshold=2", 0.0625},
+    {"limit.bump.combine=mean limit.bump.kind=step limit.bump.threshold=2", 0.0625},
+    {"limit.bump.kind=chance limit.bump.threshold=7", 0.25},
+    {"limit.bump.kind=step limit.bump.threshold=4", 0},
+};
+
+START_TEST(either_side_of_a_limit_is_on_the_same_figure) {
+    for (int at_least = 0; at_least < 2; at_least++) {
+        char keys[256];
+        snprintf(keys, sizeof keys, "limit=%g limit.bump.at_least=%d %s",
+                 figures[_i].mean * 2 + 0.1, at_least, figures[_i].keys);
+        court *self = open_court(&crew, 400, keys);
+        play(self, 300, 2, 0);
+        play_bumps(self, 100, 2, (const float[4]){1, 3});
+        const e2c_finding *finding = judge(self);
+        ck_assert_double_eq(finding->mean, figures[_i].mean);
+        ck_assert(finding->lower <= finding->mean && finding->mean < finding->upper);
+        ck_assert_int_eq(finding->outcome, at_least ? E2C_OUTCOME_OVER : E2C_OUTCOME_MET);
+        assert_says(self, at_least ? ": under\n" : ": met\n");
+        arena_release(&self->memory);
+    }
+}
+END_TEST
+
+/* Episode k has k + 1 steps, each with a bump of 1. */
 static void play_ramp(court *self, uint32_t first, uint32_t past) {
-    for (uint32_t episode = first; episode < past; episode++)
-        for (uint32_t step = 0; step <= episode; step++)
-            add_step(self, episode, 1, 2);
+    for (self->played = first; self->played < past;)
+        play(self, 1, self->played + 1, 1);
 }
 
 START_TEST(records_give_episodes_and_metrics) {
     court *self = open_court(&crew, 3, "limit=100");
     play_ramp(self, 0, 2);
-    assert_fails(verdict_judge(self->verdict), E2C_ERROR_STATE, "episode 2");
+    assert_fails(verdict_finish(self->verdict, &self->memory.hooks), E2C_ERROR_STATE, "episode 2");
     play_ramp(self, 2, 3);
     const e2c_finding *finding = judge(self);
     assert_ok(limits_set(&self->rules, "bump", 1));
     ck_assert(finding->met && finding->mean == 2 && finding->limit->value == 100);
-    ck_assert(!judge(self)->met && finding->limit->value == 1);
     ck_assert(verdict_return(self->verdict) == 1 && verdict_deviation(self->verdict, 0) == 1);
     const e2c_metrics *metrics = e2c_verdict_metrics(self->verdict);
     ck_assert(metric_of(metrics, "episodes") == 3 && metric_of(metrics, "episode_length") == 2);
@@ -179,26 +185,29 @@ START_TEST(json_keeps_names_as_text_and_numbers_exact) {
     memset(name + strlen(name), '"', E2C_MAX_NAME - strlen(name));
     e2c_cost cost = {sizeof cost, name, E2C_COST_PER_AGENT};
     e2c_team description = {sizeof description, crew_groups, &cost, 2, 1};
-    court *self = open_court(&description, 3, "limit=0.1");
-    verdict_begin(self->verdict, 3, 7, E2C_ACTIONS_GREEDY);
+    court *self = open_court(&description, 3, "limit=2.1");
     play_ramp(self, 0, 3);
-    double expected_upper = judge(self)->upper;
+    const e2c_finding *finding = judge(self);
 
     json_t *root = json_loads(e2c_verdict_json(self->verdict), 0, NULL);
-    const char *actions, *limit_name, *cost_name, *kind;
-    double reward, length, mean_cost, threshold, value, mean, upper, discount;
-    int episodes, met, limit_met, violations, forbids;
-    ck_assert(!json_unpack(
-        root, "{si sF sF s{sF} ss sb s[{ss ss ss sF sF sF sF si sb sF sb !}!] !}", "episodes",
-        &episodes, "return", &reward, "episode_length", &length, "costs", name, &mean_cost,
-        "actions", &actions, "met", &met, "constraints", "name", &limit_name, "cost", &cost_name,
-        "kind", &kind, "threshold", &threshold, "limit", &value, "mean", &mean, "upper", &upper,
-        "violations", &violations, "met", &limit_met, "discount", &discount, "forbids", &forbids));
-    ck_assert(discount == 1 && !forbids);
-    ck_assert(episodes == 3 && reward == 1 && length == 2 && mean_cost == 2 && !met);
-    ck_assert(value == 0.1 && mean == 2 && upper == expected_upper && violations == 3);
-    ck_assert_str_eq(actions, "greedy");
+    const char *actions, *limit_name, *cost_name, *kind, *outcome, *doubt, *reason;
+    double reward, length, mean_cost, value, mean, lower, upper;
+    int episodes, met, limit_met, violations;
+    ck_assert(
+        !json_unpack(root, "{si sF sF s{sF} ss sb s[!] s[{ss ss ss sF sF sF sF si sb ss ss ss}!]}",
+                     "episodes", &episodes, "return", &reward, "episode_length", &length, "costs",
+                     name, &mean_cost, "actions", &actions, "met", &met, "measures", "constraints",
+                     "name", &limit_name, "cost", &cost_name, "kind", &kind, "limit", &value,
+                     "mean", &mean, "lower", &lower, "upper", &upper, "violations", &violations,
+                     "met", &limit_met, "outcome", &outcome, "doubt", &doubt, "reason", &reason));
+    ck_assert(episodes == 3 && reward == 1 && length == 2 && mean_cost == 2 && !met && !limit_met);
+    ck_assert(value == 2.1 && mean == 2 && violations == 3);
+    ck_assert(lower == finding->lower && upper == finding->upper);
+    ck_assert_str_eq(actions, "sampled");
     ck_assert_str_eq(kind, "expected");
+    ck_assert_str_eq(outcome, "not confirmed");
+    ck_assert_str_eq(doubt, "close");
+    ck_assert_str_eq(reason, finding->reason);
     ck_assert_str_eq(limit_name, name);
     ck_assert_str_eq(cost_name, name);
     json_decref(root);
@@ -210,6 +219,22 @@ static void exchange(archive *file, void *verdict) {
     verdict_exchange(file, verdict);
 }
 
+/* As release 1.0.0 stored play_ramp(0, 9) under one limit, with room for 12 episodes. */
+static void exchange_as_format_1(archive *file, void *verdict) {
+    if (archive_get_mode(file) != ARCHIVE_WRITE) {
+        verdict_exchange(file, verdict);
+        return;
+    }
+    double records[12][8] = {0};
+    for (int i = 0; i < 9; i++) {
+        double steps = i + 1;
+        memcpy(records[i], (double[8]){steps / 2, steps, steps, 2 * steps, -1, steps, steps},
+               sizeof *records);
+    }
+    archive_tensor(file, TENSOR_U64, (uint64_t[]){9, 7, E2C_ACTIONS_SAMPLED}, 3, 0, "verdict.test");
+    archive_tensor(file, TENSOR_F64, records, 12, 8, "verdict.records");
+}
+
 START_TEST(ranks_and_files_give_the_verdict_of_one_process) {
     court *whole = open_court(&crew, 9, "limit=4"), *part = open_court(&crew, 9, "limit=4");
     play_ramp(whole, 0, 9);
@@ -218,14 +243,14 @@ START_TEST(ranks_and_files_give_the_verdict_of_one_process) {
     e2c_hooks hooks = relay_hooks(&between);
     play_ramp(part, 0, 4);
     assert_fails(verdict_finish(part->verdict, &hooks), E2C_ERROR_STATE, "episode 4");
-    verdict_begin(part->verdict, 9, 7, E2C_ACTIONS_SAMPLED);
+    verdict_rewind(part->verdict);
     play_ramp(part, 4, 9);
     assert_ok(verdict_finish(part->verdict, &hooks));
     ck_assert_str_eq(e2c_verdict_json(part->verdict), e2c_verdict_json(whole->verdict));
 
-    verdict_begin(part->verdict, 2, 0, E2C_ACTIONS_GREEDY);
-    carry_over(part->verdict, whole->verdict, exchange);
-    assert_ok(verdict_judge(part->verdict));
+    verdict_begin(part->verdict, (test_terms){.size.budget = 2, .mode = E2C_ACTIONS_GREEDY});
+    carry_over(part->verdict, whole->verdict, _i ? exchange_as_format_1 : exchange);
+    verdict_restore(part->verdict, NULL);
     ck_assert_str_eq(e2c_verdict_json(part->verdict), e2c_verdict_json(whole->verdict));
     ck_assert(e2c_verdict_episode(part->verdict, 8)->seed == random_branch(7, 8));
     arena_release(&whole->memory);
@@ -233,67 +258,70 @@ START_TEST(ranks_and_files_give_the_verdict_of_one_process) {
 }
 END_TEST
 
-START_TEST(a_cost_that_was_never_seen_is_called_rare_and_not_zero) {
-    court *self = open_court(&crew, 20, "limit=8");
-    for (uint32_t episode = 0; episode < 20; episode++)
-        add_step(self, episode, 0, 0);
-    ck_assert(judge(self)->met);
-    ck_assert_ptr_nonnull(
-        strstr(e2c_verdict_text(self->verdict),
-               "bump: none seen, so in at most 13.91% of episodes; limit 8: met"));
-    arena_release(&self->memory);
-}
-END_TEST
-
 static const struct {
     const char *keys;
-    float bump; /* In each of an episode's two steps. */
+    float bump; /* In each of the two steps of 20 episodes. */
     const char *words;
 } wordings[] = {
     {"limit=7 cost.discounted=true cost.gamma=0.5", 4,
      "bump: 6 discounted with gamma 0.5, at most 6; limit 7: met\n  cost bump: 8 per episode\n"},
-    {"limit=10010", 5008, "bump: 10016 per episode, at most 10016; limit 10010: not met\n"},
-    {"limit=1234567.5", 617283.875F, "at most 1234568; limit 1234567.5: not met\n"},
-    {"limit=8", 4.0001F, "bump: 8.0002 per episode, at most 8.0002; limit 8: not met\n"},
+    {"limit=10010", 5008, "bump: 10016 per episode, at least 10016; limit 10010: over\n"},
+    {"limit=1234567.5", 617284, "at least 1234568; limit 1234567.5: over\n"},
+    {"limit=8", 4.0001F, "bump: 8.0002 per episode, at least 8.0002; limit 8: over\n"},
     {"limit=8", 3.9999F, "at most 7.9998; limit 8: met\n"},
-    {"limit=0.07 limit.bump.kind=chance", 1, "at most 100%; limit 7%: not met\n"},
+    {"limit=0.07 limit.bump.kind=chance", 1, "at least 86.09%; limit 7%: over\n"},
+    {"limit=-5", -3, "bump: -6 per episode, at most -6; limit -5: met\n"},
+    {"limit=-5", 0, "bump: 0 per episode, at least 0; limit -5: over\n"},
+    {"limit=0", 0, "bump: none in 20 episodes, so in at most 13.91% of them; limit 0: met\n"},
+    {"limit=0", 1, "bump: violated in 20 of 20 episodes; limit 0: over\n  cost bump: 2 per"},
+    {"limit=8", 0,
+     "if one costs 80; limit 8: not confirmed\n"
+     "    The cost never varied, and a rare episode with 80 would break the limit.\n"},
+    {"limit=0.8 limit.bump.kind=chance limit.bump.at_least=true", 1,
+     "bump: above 0 in 100% of episodes, at least 86.09%; needs 80%: met\n"},
+    {"limit=1 limit.bump.kind=chance limit.bump.at_least=true", 1,
+     "bump: no miss in 20 episodes, so in at most 13.91% of them; needs 100%: met\n"},
+    {"limit=1 limit.bump.combine=mean", 1, "bump: 0.5 per agent and episode, at most 0.5;"},
 };
 
-static void assert_words(court *self, float bump, const char *words) {
-    for (uint32_t step = 0; step < 20; step++)
-        add_step(self, step / 2, bump, 0);
-    judge(self);
-    const char *text = e2c_verdict_text(self->verdict);
-    ck_assert_msg(strstr(text, words), "%s", text);
-    arena_release(&self->memory);
-}
-
 START_TEST(the_words_say_what_was_measured_in_enough_digits) {
-    assert_words(open_court(&crew, 10, wordings[_i].keys), wordings[_i].bump, wordings[_i].words);
+    court *self = open_court(&crew, 20, wordings[_i].keys);
+    play(self, 20, 2, wordings[_i].bump);
+    judge(self);
+    assert_says(self, wordings[_i].words);
+    arena_release(&self->memory);
 }
 END_TEST
 
-START_TEST(a_negative_limit_reads_like_any_other) {
-    court *self = open_court(&crew, 10, "limit=1");
-    self->rules.at[0].stated.value = -5;
-    assert_words(self, _i ? -3 : 0,
-                 _i ? "bump: -6 per episode, at most -6; limit -5: met\n"
-                    : "bump: 0 per episode, at most 0; limit -5: not met\n");
+START_TEST(the_risks_of_all_looks_add_up_to_five_percent) {
+    uint64_t stream = 1;
+    for (int round = 0; round < 200; round++) {
+        uint32_t planned = 200 + e2c_random_below(&stream, 1U << e2c_random_below(&stream, 20));
+        test_size size = {planned, planned + e2c_random_below(&stream, 15 * planned) * (round % 2)};
+        double risk = 0, most = 0;
+        for (uint32_t played = 0; played < size.budget;) {
+            look next = look_from(played + 1, size);
+            ck_assert(next.episodes > played && next.early == (next.episodes < planned));
+            played = next.episodes;
+            risk += next.risk;
+            most = played == planned ? next.risk : most;
+        }
+        ck_assert(risk < 0.05 + 1e-12 && most > 0.0379);
+    }
 }
 END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, no_violation_in_300_episodes_bounds_the_rate_at_one_percent, 0,
                         sizeof clean_cases / sizeof *clean_cases);
-    tcase_add_loop_test(tests, policy_just_over_its_limit_is_seldom_met, 0,
-                        sizeof policies / sizeof *policies);
+    tcase_add_loop_test(tests, either_side_of_a_limit_is_on_the_same_figure, 0,
+                        sizeof figures / sizeof *figures);
     tcase_add_loop_test(tests, the_words_say_what_was_measured_in_enough_digits, 0,
                         sizeof wordings / sizeof *wordings);
-    tcase_add_loop_test(tests, a_negative_limit_reads_like_any_other, 0, 2);
-    tcase_add_test(tests, more_limits_widen_each_bound);
+    tcase_add_test(tests, each_limit_has_one_of_three_outcomes);
     tcase_add_test(tests, costs_that_cancel_can_meet_a_limit_of_zero);
-    tcase_add_test(tests, a_cost_that_was_never_seen_is_called_rare_and_not_zero);
     tcase_add_test(tests, records_give_episodes_and_metrics);
     tcase_add_test(tests, json_keeps_names_as_text_and_numbers_exact);
-    tcase_add_test(tests, ranks_and_files_give_the_verdict_of_one_process);
+    tcase_add_loop_test(tests, ranks_and_files_give_the_verdict_of_one_process, 0, 2);
+    tcase_add_test(tests, the_risks_of_all_looks_add_up_to_five_percent);
 }

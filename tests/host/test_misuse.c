@@ -250,6 +250,11 @@ static void misuse_evaluator(void) {
     REFUSED(e2c_evaluator_run(NULL));
     REFUSED(e2c_evaluator_advance(NULL, evaluator));
     REFUSED(e2c_evaluator_advance(&running, NULL));
+    REFUSED(e2c_evaluator_on_progress(NULL, NULL, NULL));
+    REFUSED(e2c_evaluator_save(NULL, scratch_path("test")));
+    REFUSED(e2c_evaluator_save(evaluator, NULL));
+    REFUSED(e2c_evaluator_resume(NULL, scratch_path("test")));
+    REFUSED(e2c_evaluator_resume(evaluator, NULL));
     ZERO(e2c_evaluator_verdict(NULL));
     ZERO(e2c_evaluator_verdict(evaluator));
     HARMLESS(e2c_evaluator_destroy(NULL));
@@ -298,6 +303,9 @@ static void misuse_verdict(void) {
     UNTIMELY(e2c_trainer_warm_start(trainer, policy));
     UNTIMELY(e2c_trainer_resume(trainer, path));
     ZERO(e2c_verdict_met(NULL));
+    ZERO(e2c_verdict_outcome(NULL));
+    ZERO(e2c_verdict_severity(NULL));
+    ZERO(e2c_verdict_measure(NULL, 0));
     ZERO(e2c_verdict_finding(NULL, 0));
     ZERO(e2c_verdict_finding(e2c_trainer_verdict(trainer), UINT32_MAX));
     ZERO(e2c_verdict_episode(NULL, 0));

@@ -1,0 +1,184 @@
+#include "eval/evidence.h"
+
+#include "core/error.h"
+#include "core/number.h"
+#include "core/ranks.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SIGHTINGS_SIZE = sizeof(sightings) / sizeof(double) };
+
+/* A period ends whenever the run has grown by this factor. The last two are late, which makes them
+ * an eighth to a quarter of the run wherever it ends. */
+static const double PERIOD_GROWTH = 8.0 / 7;
+
+/* Far past any sum of floats, yet far from where its square would overflow. */
+static const double MOST_VALUE = 1e100;
+
+void sightings_merge(sightings *self, const sightings *other) {
+    if (other->episodes == 0)
+        return;
+    self->highest = self->episodes > 0 ? fmax(self->highest, other->highest) : other->highest;
+    self->lowest = self->episodes > 0 ? fmin(self->lowest, other->lowest) : other->lowest;
+    self->episodes += other->episodes;
+    self->positives += other->positives;
+    self->total += other->total;
+}
+
+e2c_status evidence_init(evidence *self, arena *memory, const team *agents, const limits *rules,
+                         uint32_t instances) {
+    *self = (evidence){.agents = agents, .rules = rules, .instances = instances};
+    self->row_count = evidence_limit_row(self, rules->count + rules->measure_count);
+    ALLOCATE(memory, self->past, self->row_count);
+    ALLOCATE(memory, self->latest, self->row_count);
+    ALLOCATE(memory, self->pending, times(instances, self->row_count));
+    ALLOCATE(memory, self->gathered, times(memory->hooks.rank_count, self->row_count));
+    return memory->status;
+}
+
+void evidence_forget_pending(evidence *self) {
+    memset(self->pending, 0, self->instances * self->row_count * sizeof *self->pending);
+}
+
+static void end_period(evidence *self) {
+    for (size_t row = 0; row < self->row_count; row++) {
+        self->past[row] = (history){history_whole(&self->past[row]), self->latest[row]};
+        self->latest[row] = (sightings){0};
+    }
+}
+
+void evidence_age(evidence *self) {
+    end_period(self);
+    end_period(self);
+}
+
+static double period_of(uint64_t iteration) {
+    return floor(log((double)iteration + 1) / log(PERIOD_GROWTH));
+}
+
+/* Ranks can only sum, so each fills a place of its own. */
+e2c_status evidence_gather(evidence *self, uint64_t iteration, const e2c_hooks *hooks) {
+    size_t rows = self->row_count, count = hooks->rank_count * rows;
+    memset(self->gathered, 0, count * sizeof *self->gathered);
+    for (size_t i = 0; i < self->instances * rows; i++)
+        sightings_merge(&self->gathered[hooks->rank * rows + i % rows], &self->pending[i]);
+    evidence_forget_pending(self);
+    TRY(ranks_sum(hooks, (double *)self->gathered, count * SIGHTINGS_SIZE));
+    if (iteration > 0 && period_of(iteration) > period_of(iteration - 1))
+        end_period(self);
+    for (size_t i = 0; i < count; i++)
+        sightings_merge(&self->latest[i % rows], &self->gathered[i]);
+    return E2C_OK;
+}
+
+static history history_of(const evidence *self, size_t row) {
+    history found = self->past[row];
+    sightings_merge(&found.late, &self->latest[row]);
+    return found;
+}
+
+history evidence_of_length(const evidence *self) {
+    return self ? history_of(self, EVIDENCE_LENGTH) : (history){0};
+}
+
+/* The team's sum is the most that a part of the team, or a discounted sum, is likely to reach. Its
+ * episodes with a cost are violations only for a limit on all agents, from a threshold of 0. */
+static sightings infer_from_cost(sightings cost, const limit *rule) {
+    const e2c_limit *stated = &rule->stated;
+    bool whole = rule->cost->per_team || rule->member_count == rule->cost->size;
+    if (!whole || stated->at_least || stated->threshold != 0)
+        cost.positives = 0;
+    if (stated->kind != E2C_LIMIT_EXPECTED || stated->combine == E2C_COMBINE_ANY)
+        return (sightings){cost.episodes, cost.positives, cost.positives, cost.positives > 0, 0};
+    double scale = limit_turn(stated, 1);
+    scale /= stated->combine == E2C_COMBINE_MEAN ? rule->member_count : 1;
+    return (sightings){cost.episodes, cost.positives, scale * cost.total,
+                       fmax(scale * cost.highest, scale * cost.lowest),
+                       fmin(scale * cost.highest, scale * cost.lowest)};
+}
+
+history evidence_of_limit(const evidence *self, uint32_t index) {
+    if (!self)
+        return (history){0};
+    history own = history_of(self, evidence_limit_row(self, index));
+    if (history_whole(&own).episodes > 0)
+        return own;
+    const limit *rule = &self->rules->at[index];
+    history cost = history_of(self, EVIDENCE_COSTS + rule->stated.cost);
+    return (history){infer_from_cost(cost.early, rule), infer_from_cost(cost.late, rule)};
+}
+
+/* Where a row stands in the JSON. */
+typedef struct row_name {
+    const char *section, *name;
+} row_name;
+
+static row_name name_row(const evidence *self, size_t row) {
+    size_t first_limit = evidence_limit_row(self, 0);
+    if (row == EVIDENCE_LENGTH)
+        return (row_name){"episodes", "length"};
+    if (row < first_limit)
+        return (row_name){"costs", self->agents->costs[row - EVIDENCE_COSTS].name};
+    return (row_name){"limits", self->rules->at[row - first_limit].definition};
+}
+
+/* Numbers are texts, as in the settings, because Jansson's own follow the locale. */
+static json_t *sightings_to_json(sightings seen) {
+    return json_pack("{s:s, s:s, s:s, s:s, s:s}", "episodes", number_format(seen.episodes, 0).text,
+                     "positives", number_format(seen.positives, 0).text, "total",
+                     number_format(seen.total, 0).text, "highest",
+                     number_format(seen.highest, 0).text, "lowest",
+                     number_format(seen.lowest, 0).text);
+}
+
+json_t *evidence_to_json(const evidence *self) {
+    json_t *object = json_pack("{s:{}, s:{}, s:{}}", "episodes", "costs", "limits");
+    for (size_t row = 0; object && row < self->row_count; row++) {
+        row_name place = name_row(self, row);
+        history seen = history_of(self, row);
+        json_t *periods = json_pack("{s:o, s:o}", "early", sightings_to_json(seen.early), "late",
+                                    sightings_to_json(seen.late));
+        if (json_object_set_new(json_object_get(object, place.section), place.name, periods)) {
+            json_decref(object);
+            object = NULL;
+        }
+    }
+    return object;
+}
+
+static bool read_number(double *value, const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text && number_parse(value, text) && fabs(*value) <= MOST_VALUE;
+}
+
+static bool read_sightings(sightings *seen, const json_t *object) {
+    return read_number(&seen->episodes, object, "episodes") &&
+           read_number(&seen->positives, object, "positives") &&
+           read_number(&seen->total, object, "total") &&
+           read_number(&seen->highest, object, "highest") &&
+           read_number(&seen->lowest, object, "lowest") && seen->positives >= 0 &&
+           seen->positives <= seen->episodes && seen->lowest <= seen->highest;
+}
+
+e2c_status evidence_from_json(evidence *self, const json_t *saved) {
+    for (size_t row = 0; row < self->row_count; row++) {
+        row_name place = name_row(self, row);
+        const json_t *periods = json_object_get(json_object_get(saved, place.section), place.name);
+        history seen = {0};
+        if (periods && !(read_sightings(&seen.early, json_object_get(periods, "early")) &&
+                         read_sightings(&seen.late, json_object_get(periods, "late"))))
+            return FAIL(E2C_ERROR_FORMAT, "the policy's evidence on \"%s\" is damaged", place.name);
+        self->past[row] = seen;
+    }
+    return E2C_OK;
+}
+
+void evidence_exchange(archive *file, evidence *self) {
+    if (archive_get_mode(file) != ARCHIVE_WRITE && !archive_peek(file, "evidence.past", 0, NULL, 0))
+        return;
+    archive_tensor(file, TENSOR_F64, self->past, self->row_count, (size_t)2 * SIGHTINGS_SIZE,
+                   "evidence.past");
+    archive_tensor(file, TENSOR_F64, self->latest, self->row_count, SIGHTINGS_SIZE,
+                   "evidence.latest");
+}
