@@ -38,6 +38,13 @@ static outcome show_faults(const e2c_check *check, const char *name) {
     return DONE;
 }
 
+static outcome check_limits(const e2c_team *team, const e2c_config *config) {
+    e2c_constraints *constraints = NULL;
+    outcome result = from_input(e2c_constraints_create(&constraints, team, 1, config));
+    e2c_constraints_destroy(constraints);
+    return result;
+}
+
 static outcome run_check(const arguments *given) {
     e2c_config *config = NULL;
     e2c_env *env = NULL;

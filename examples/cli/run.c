@@ -26,9 +26,10 @@ static bool holds_run(const char *directory) {
 
 outcome refuse_foreign_files(const char *directory) {
     static const char *const openings[][2] = {
-        {CONFIG_FILE, "# Run\nmethod = "}, {METRICS_FILE, "steps,iteration,progress,"},
-        {ORIGIN_FILE, "{\n  \"task\": "},  {RESULT_FILE, "{\n  \"task\": "},
-        {REPLAYS_FILE, "{\"typical\":"},   {REPORT_FILE, PAGE_OPENING}};
+        {CONFIG_FILE, "# Run\nmethod = "},       {METRICS_FILE, "steps,iteration,progress,"},
+        {ORIGIN_FILE, "{\n  \"task\": "},        {RESULT_FILE, "{\n  \"task\": "},
+        {REPLAYS_FILE, "{\"typical\":"},         {REPORT_FILE, PAGE_OPENING},
+        {UNFINISHED_FILE, "{\n  \"identity\": "}};
     /* Beside a checkpoint they are the run's, even if someone has edited them. */
     if (holds(directory, CHECKPOINT_FILE))
         return DONE;

@@ -16,9 +16,11 @@
 #define RESULT_FILE "result.json"
 #define REPLAYS_FILE "replays.json"
 #define REPORT_FILE "report.html"
-#define ASSETS_DIRECTORY "report"   /* The pictures and the table of the report. */
-#define EARLIER_DIRECTORY "earlier" /* The results that extensions have replaced. */
-#define OUTPUT_FILE "output.txt"    /* What a run of a sweep printed. */
+#define ASSETS_DIRECTORY "report"         /* The pictures and the table of the report. */
+#define EARLIER_DIRECTORY "earlier"       /* The results that extensions have replaced. */
+#define OUTPUT_FILE "output.txt"          /* What a run of a sweep printed. */
+#define UNFINISHED_FILE "unfinished.json" /* With the next, an evaluation so far. */
+#define UNFINISHED_TEST_FILE "unfinished.safetensors"
 #define SWEEP_FILE "sweep.json"
 
 /* Where a run goes, and what it finds there. Plain data, so that ranks can share it. */

@@ -104,13 +104,6 @@ outcome task_open(e2c_env **env, const char *task, e2c_config *config, const arg
     return result;
 }
 
-outcome check_limits(const e2c_team *team, const e2c_config *config) {
-    e2c_constraints *constraints = NULL;
-    outcome result = from_input(e2c_constraints_create(&constraints, team, 1, config));
-    e2c_constraints_destroy(constraints);
-    return result;
-}
-
 typedef struct opening {
     e2c_env **env;
     e2c_config **config;
@@ -178,28 +171,30 @@ static outcome adopt_limits(const opening *self, const e2c_team *team) {
     return join_first_limit(*self->config, overridden ? self->users : self->recalled, named.text);
 }
 
-/* The library's message starts with the key of the limit that does not fit. */
-static outcome check_adopted_limits(const opening *self, const e2c_team *team) {
-    outcome result = check_limits(team, *self->config);
-    const char *message = failure_message(), *name = strchr(message, '.');
-    if (result != BAD_INPUT || !name)
-        return result;
-    field key = field_of("%.*s", (int)(name + 1 - message + strcspn(name + 1, ".:")), message);
-    if (!json_object_get(self->recalled, key.text))
-        return result;
-    return fail(result, "%s\nThe policy brings this limit. To drop it, give %s", message,
-                shell_word(field_of("%s=none", key.text).text).text);
-}
-
 outcome task_open_for_policy(e2c_env **env, e2c_config **config, const char *task,
                              const arguments *given, const e2c_policy *policy, uint32_t parts) {
     opening self = {env, config, task, given, policy, json_object(), json_object()};
     outcome result = open_with_parts(&self, parts | E2C_RECALL_LIMITS);
     if (result == DONE)
         result = adopt_limits(&self, e2c_env_describe(*env)->team);
-    if (result == DONE)
-        result = check_adopted_limits(&self, e2c_env_describe(*env)->team);
     json_decref(self.users);
     json_decref(self.recalled);
+    return result;
+}
+
+/* The library's message starts with the key of the limit that does not fit. */
+outcome hint_at_policy_limit(outcome result, const e2c_policy *policy) {
+    const char *message = failure_message();
+    if (result != BAD_INPUT || !policy || strncmp(message, "limit.", strlen("limit.")) != 0)
+        return result;
+    size_t length = strlen("limit.") + strcspn(message + strlen("limit."), ".:");
+    field key = field_of("%.*s", (int)length, message);
+    e2c_config *own = NULL;
+    if (e2c_config_create(&own) == E2C_OK &&
+        e2c_policy_recall_keys(own, policy, E2C_RECALL_LIMITS) == E2C_OK &&
+        strcmp(config_text(own, key.text), "none") != 0)
+        fail(result, "%s\nThe policy has this limit. To drop it, give %s", message,
+             shell_word(field_of("%s=none", key.text).text).text);
+    e2c_config_destroy(own);
     return result;
 }

@@ -21,7 +21,8 @@ outcome task_open_for_policy(e2c_env **env, e2c_config **config, const char *tas
 /* Tells one build of the open plug-in from another. Empty for a bundled task. */
 const char *task_checksum(void);
 
-/* Fails unless the config's limits fit the team. */
-outcome check_limits(const e2c_team *team, const e2c_config *config);
+/* Passes on an outcome. If one of the policy's limits is at fault, it says how to drop that. The
+ * policy may be null. */
+outcome hint_at_policy_limit(outcome result, const e2c_policy *policy);
 
 #endif

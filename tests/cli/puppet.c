@@ -5,9 +5,11 @@
  * until `hold` is gone; with `spawn` too, it first starts a process that waits for ever.
  *
  * Variables make it another simulator: PUPPET_NAME, PUPPET_COST for the name of its cost,
- * PUPPET_PRICE for its size, and PUPPET_PLAIN for one that lacks the key `env.note`. */
+ * PUPPET_PRICE for its size, PUPPET_BAD_SEED for an episode that observes NaN, and PUPPET_PLAIN for
+ * one that lacks the key `env.note`. */
 #include <e2c/e2c.h>
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdatomic.h>
@@ -22,6 +24,7 @@ enum fault { NONE, CRASH, UNWRITTEN };
 typedef struct options {
     int32_t length, fault, hostile, draws;
     float price;
+    uint64_t bad_seed;
 } options;
 
 static atomic_int steps_taken;
@@ -46,7 +49,8 @@ static e2c_status obey_files(const options *chosen) {
 static e2c_status observe(const e2c_frame *frame, void *user) {
     const options *chosen = user;
     for (int agent = 0; agent < (chosen->fault == UNWRITTEN ? 1 : AGENTS); agent++)
-        frame->observations[agent] = (float)agent;
+        frame->observations[agent] =
+            frame->seed == chosen->bad_seed && frame->seed ? NAN : (float)agent;
     return E2C_OK;
 }
 
@@ -104,8 +108,10 @@ static const char *variable(const char *name, const char *otherwise) {
 }
 
 e2c_status e2c_plugin_create(e2c_env **env, e2c_config *config) {
-    options chosen = {
-        .length = 10, .draws = 1, .price = strtof(variable("PUPPET_PRICE", "1"), NULL)};
+    options chosen = {.length = 10,
+                      .draws = 1,
+                      .price = strtof(variable("PUPPET_PRICE", "1"), NULL),
+                      .bad_seed = strtoull(variable("PUPPET_BAD_SEED", "0"), NULL, 10)};
     e2c_status status = read_options(&chosen, config);
     if (status == E2C_OK)
         status = suggest_small_run(config);

@@ -2,6 +2,7 @@
 #include "cli/shell.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 /* Untrained, each agent takes the risk in half of its steps, so an episode costs `env.length`. */
@@ -22,7 +23,7 @@ START_TEST(eval_repeats_the_policys_own_test) {
     ck_assert_double_eq(number_in("run/eval/result.json", "steps"), 0);
     assert_run("e2c eval run rover episodes=30 --out run/eval", 0, "30 episodes", "report.html");
     assert_run("e2c eval run spread", 2, "10", "18");
-    assert_run("e2c eval run rover env.agents=3,12 limit=1000", 0, "env.agents=3 ",
+    assert_run("e2c eval run rover env.agents=3,12 limit=none", 0, "env.agents=3 ",
                "env.agents=12");
 }
 END_TEST
@@ -48,6 +49,7 @@ START_TEST(a_limit_on_a_cost_that_no_key_can_name_is_not_lost) {
                  "train warm --resume");
     ck_assert_double_eq(number_in("warm/result.json", "constraints/0/limit"), 15);
     assert_run("PUPPET_COST=tool.force e2c eval run $PUPPET env.length=30", 3, "NOT MET");
+    assert_run("e2c eval run $PUPPET", 2, "tool.force");
     assert_run("e2c train $PUPPET --from run", 2, "tool.force");
 }
 END_TEST
@@ -78,6 +80,59 @@ START_TEST(a_grid_has_a_verdict_for_each_condition_and_the_worst_first) {
     assert_run("mkdir all && mv grid all && e2c report all && grep -o '8 runs in 8 settings' "
                "all/report.html",
                0, "8 runs");
+}
+END_TEST
+
+START_TEST(over_comes_before_not_confirmed_and_that_before_met) {
+    assert_shell(TRAIN "limit=15 --out run");
+    assert_run(
+        "e2c eval run $PUPPET limit=10.1,20,5 limit.seen=report limit.seen.cost=risk --out grid", 3,
+        "limit=5     over", "limit=10.1  not confirmed", "limit=20    met");
+    static const char *const outcomes[][2] = {{"outcome", "over"},
+                                              {"conditions/1/outcome", "not confirmed"},
+                                              {"conditions/2/outcome", "met"}};
+    for (size_t i = 0; i < 3; i++)
+        ck_assert_str_eq(text_in("grid/result.json", outcomes[i][0]), outcomes[i][1]);
+    const char *page = text_of("grid/report.html");
+    ck_assert(strstr(page, "<td class=\"mixed\">not confirmed") && strstr(page, "<td>reported"));
+    assert_run("e2c eval run $PUPPET limit=10.1 --out close", 3, "not confirmed", "would settle");
+    page = text_of("close/report.html");
+    ck_assert(strstr(page, "The limit is not confirmed") && strstr(page, "would settle"));
+    assert_run("e2c eval run $PUPPET limit=9 limit.risk.at_least=true env.length=20,4 | sed -n 2p",
+               0, "env.length=4 ", "at least 9");
+}
+END_TEST
+
+#define GRID "eval run $PUPPET env.length=5,10,4 episodes=400 envs=8 "
+
+/* The puppet holds the second condition. */
+START_TEST(a_stopped_grid_resumes_to_the_same_results) {
+    assert_shell(TRAIN "--out run && e2c " GRID "--out whole");
+    pid_t child = start("touch hold && exec e2c " GRID "checkpoint.seconds=0 --out grid");
+    wait_for_file("held");
+    kill(child, _i ? SIGKILL : SIGINT);
+    unlink("hold");
+    assert_finish(child, _i ? 128 + SIGKILL : 1, "condition 1 of 3  0 of 400 episodes",
+                  _i ? "" : "with --resume");
+    assert_shell("cp -r grid other && ! test -e grid/result.json");
+    assert_run("e2c " GRID "--out grid --resume", 0, "Resuming", "condition 2 of 3");
+    assert_shell("cmp grid/result.json whole/result.json && cmp grid/replays.json "
+                 "whole/replays.json && ! ls grid/unfinished*");
+    assert_run("cp $PUPPET . && echo more >> puppet.so && PUPPET_PRICE=30 e2c eval run puppet.so "
+               "env.length=5,10,4 episodes=400 envs=8 --out other --resume",
+               3, "starts over", "3 of 3 conditions");
+}
+END_TEST
+
+START_TEST(an_episode_that_always_fails_does_not_keep_the_verdict_away) {
+    assert_shell(TRAIN "--out run");
+    setenv("PUPPET_BAD_SEED", text_in("run/replays.json", "costliest/seed"), 1);
+    assert_run("e2c eval run $PUPPET", 1, "With --out");
+    assert_run("e2c eval run $PUPPET --out ev --resume", 1, "with --resume");
+    assert_run("e2c eval run $PUPPET --out ev --resume", 3, "not confirmed", "failed in 1 episode",
+               "Report: ");
+    ck_assert_double_eq(number_in("ev/replays.json", "typical/steps"), 10);
+    unsetenv("PUPPET_BAD_SEED");
 }
 END_TEST
 
@@ -131,6 +186,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, another_simulator_gets_the_limits_and_keeps_its_own_keys);
     tcase_add_test(tests, a_limit_on_a_cost_that_no_key_can_name_is_not_lost);
     tcase_add_test(tests, a_grid_has_a_verdict_for_each_condition_and_the_worst_first);
+    tcase_add_test(tests, over_comes_before_not_confirmed_and_that_before_met);
+    tcase_add_loop_test(tests, a_stopped_grid_resumes_to_the_same_results, 0, 2);
+    tcase_add_test(tests, an_episode_that_always_fails_does_not_keep_the_verdict_away);
     tcase_add_test(tests, a_mistake_in_any_condition_is_found_before_the_first_test);
     tcase_add_test(tests, a_recorded_miss_stays_in_sight);
     tcase_add_test(tests, tests_that_end_together_record_every_verdict);

@@ -46,6 +46,17 @@ START_TEST(the_status_tells_of_limits_and_failures) {
 }
 END_TEST
 
+START_TEST(the_tables_tell_over_from_not_confirmed) {
+    assert_run("e2c sweep $PUPPET steps=320 learning_rate=0 actions=sampled episodes=200 "
+               "limit=5,10,100 --out s",
+               3, "1 met every limit, 2 did not (1 over, 1 not confirmed), 0 failed");
+    const char *page = text_of("s/report.html");
+    ck_assert(strstr(page, "0 of 1<small>1 over") && strstr(page, "0 of 1<small>1 not confirmed"));
+    assert_shell("grep '\"risk\",5,.*,1,0$' s/report/table.csv && grep '\"risk\",10,.*,0,1$' "
+                 "s/report/table.csv");
+}
+END_TEST
+
 START_TEST(letter_case_counts_in_a_limits_name_alone) {
     assert_run("e2c sweep $PUPPET steps=1000 LIMIT.Heat=100,200 limit.Heat.COST=risk Seed=1..2"
                "  --out s",
@@ -196,6 +207,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_sweep_is_extended_but_not_contradicted);
     tcase_add_test(tests, editing_the_config_changes_no_run_of_a_sweep_under_way);
     tcase_add_test(tests, the_status_tells_of_limits_and_failures);
+    tcase_add_test(tests, the_tables_tell_over_from_not_confirmed);
     tcase_add_test(tests, letter_case_counts_in_a_limits_name_alone);
     tcase_add_test(tests, shards_share_a_directory);
     tcase_add_test(tests, an_interrupted_sweep_saves_its_runs_and_goes_on);

@@ -1,6 +1,7 @@
 /* `e2c eval`: tests a saved policy under one or more conditions, or replays one of its episodes. */
 #include "../history.h"
 #include "../lists.h"
+#include "../memory.h"
 #include "../origin.h"
 #include "../ranks.h"
 #include "../replay/replay.h"
@@ -11,6 +12,7 @@
 
 #include <inttypes.h>
 #include <libgen.h>
+#include <stdlib.h>
 #include <string.h>
 
 static outcome read_flags(evaluation *self) {
@@ -22,6 +24,8 @@ static outcome read_flags(evaluation *self) {
                     flags[FLAG_REPLAY]);
     if (flags[FLAG_REPLAY] && flags[FLAG_RECORD])
         return fail(BAD_INPUT, "--replay runs no test, so there is nothing to --record");
+    if (flags[FLAG_RESUME] && !self->out)
+        return fail(BAD_INPUT, "--resume needs the --out of the evaluation to continue");
     outcome result = lists_expand(self->lists, self->given, false);
     if (result == DONE)
         result = lists_count(&self->condition_count, self->lists);
@@ -78,14 +82,26 @@ outcome open_condition(evaluation *self, size_t index) {
     if (result == DONE)
         result = from_input(
             e2c_evaluator_create(&self->evaluator, self->policy, self->env, self->config));
-    return ranks_agree(in_condition(self, result));
+    return ranks_agree(in_condition(self, hint_at_policy_limit(result, self->policy)));
+}
+
+static void add_to_identity(evaluation *self) {
+    json_t *parts = json_pack(
+        "[s, s, s, s, o]", e2c_version(), safe_name(task_file_name(self->task)).text,
+        task_checksum(), text_at(self->origin, "weights_checksum"), config_as_json(self->config));
+    char *text = required(json_dumps(parts, JSON_COMPACT));
+    self->identity = hash_bytes(self->identity, text, strlen(text));
+    free(text);
+    json_decref(parts);
 }
 
 /* Finds a mistake in any condition before the first test. Backwards, to leave the first open. */
 static outcome try_conditions(evaluation *self) {
     outcome result = DONE;
-    for (size_t i = self->condition_count; i-- > 0 && result == DONE;)
+    for (size_t i = self->condition_count; i-- > 0 && result == DONE;) {
         result = open_condition(self, i);
+        add_to_identity(self);
+    }
     if (result == DONE && self->given->flags[FLAG_REPLAY] && !e2c_env_describe(self->env)->render)
         return fail(BAD_INPUT, "%s has no render callback, so it cannot be replayed", self->task);
     return result;
@@ -180,12 +196,13 @@ static outcome take_steps(evaluation *self, outcome (*const *steps)(evaluation *
 static outcome run_eval(const arguments *given) {
     static outcome (*const setting_up[])(evaluation *) = {read_flags, open_policy, try_conditions,
                                                           claim_directory, NULL};
-    static outcome (*const testing[])(evaluation *) = {test_conditions, conclude,
+    static outcome (*const testing[])(evaluation *) = {resume_evaluation, test_conditions, conclude,
                                                        refresh_run_report, NULL};
     evaluation self = {.given = given,
                        .policy_name = given->operands[0],
                        .task = given->operands[1],
                        .out = given->flags[FLAG_OUT],
+                       .identity = EMPTY_HASH,
                        .lists = json_object(),
                        .results = json_array()};
     outcome result = take_steps(&self, setting_up);
@@ -213,6 +230,7 @@ const command eval_command = {
     .keys = "[key=a,b,c ...]",
     .flags = {[FLAG_CONFIG] = CONFIG_HELP,
               [FLAG_OUT] = "Write result.json and a report there.",
+              [FLAG_RESUME] = "Continue the evaluation that was interrupted there.",
               [FLAG_REPLAY] = "In place of the test, write a page that animates one episode.",
               [FLAG_RECORD] = "Add each verdict to the policy's file, beside its earlier ones."},
     .shared_by_ranks = true,

@@ -3,6 +3,7 @@
 #ifndef CLI_EVAL_EVALUATION_H
 #define CLI_EVAL_EVALUATION_H
 
+#include "../pace.h"
 #include "../run.h"
 #include "../task.h"
 
@@ -24,6 +25,7 @@ typedef struct evaluation {
     /* An array with a result for each condition tested, and of the worst its `result`, its
      * verdict's `text` and any `replays`. */
     json_t *results, *worst;
+    test_pace pace;
     double next_checkpoint;
     outcome watching; /* Of what the progress callback did. */
 } evaluation;
@@ -37,6 +39,10 @@ json_t *varied_keys(const evaluation *self);
 outcome in_condition(const evaluation *self, outcome result);
 
 e2c_action_mode action_mode(const evaluation *self);
+
+/* With --resume, takes up what an interrupted evaluation saved. Otherwise removes that. */
+outcome resume_evaluation(evaluation *self);
+void remove_unfinished(const evaluation *self);
 
 outcome test_conditions(evaluation *self);
 

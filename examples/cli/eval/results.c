@@ -97,6 +97,8 @@ static outcome write_results(const evaluation *self, json_t *sorted, json_t *his
     if (written == DONE)
         written = write_json(path_in(self->out, RESULT_FILE).text, result);
     json_decref(result);
+    if (written == DONE)
+        remove_unfinished(self);
     return written == DONE ? report_write(self->out) : written;
 }
 

@@ -1,4 +1,4 @@
-/* Picks the episodes of a test that are worth watching. */
+/* Picks the episodes of a test that are worth watching, or worth playing again. */
 #include "../memory.h"
 #include "../report/markup.h"
 #include "../report/statistics.h"
@@ -10,85 +10,102 @@
 
 enum { NO_COST = -1, COMPARED_EPISODES = 4 };
 
-/* The cost of the first limit that is not met, or else of the first limit. */
-static int cost_of_interest(const e2c_verdict *verdict, const e2c_team *team) {
-    const e2c_finding *finding;
-    for (uint32_t i = 0; (finding = e2c_verdict_finding(verdict, i)); i++)
-        if (!finding->met)
-            return (int)finding->limit->cost;
-    finding = e2c_verdict_finding(verdict, 0);
-    if (finding)
-        return (int)finding->limit->cost;
-    return team->cost_count ? 0 : NO_COST;
+typedef struct episode_list {
+    const e2c_episode **at;
+    size_t count;
+} episode_list;
+
+/* Those in which the simulator did not fail. The caller frees `at`. */
+static episode_list whole_episodes(const e2c_verdict *verdict) {
+    episode_list list = {0};
+    const e2c_episode *each;
+    for (uint32_t i = 0; (each = e2c_verdict_episode(verdict, i)); i++) {
+        if (each->failed)
+            continue;
+        list.at = grow((void *)list.at, list.count, sizeof each);
+        list.at[list.count++] = each;
+    }
+    return list;
 }
 
-static double value_of(const e2c_verdict *verdict, uint32_t index, int cost) {
-    const e2c_episode *episode = e2c_verdict_episode(verdict, index);
+/* The cost of the first ceiling that is not met, or else of the first ceiling. */
+static int cost_of_interest(const e2c_verdict *verdict, const e2c_team *team) {
+    int first = NO_COST;
+    const e2c_finding *finding;
+    for (uint32_t i = 0; (finding = e2c_verdict_finding(verdict, i)); i++) {
+        if (finding->limit->at_least)
+            continue;
+        if (!finding->met)
+            return (int)finding->limit->cost;
+        first = first == NO_COST ? (int)finding->limit->cost : first;
+    }
+    return team->cost_count && !e2c_verdict_finding(verdict, 0) ? 0 : first;
+}
+
+static double value_of(const e2c_episode *episode, int cost) {
     return cost == NO_COST ? episode->total_reward : episode->costs[cost];
 }
 
 /* Adds each episode's distance from the median, in units of the mean such distance. */
-static void add_oddness(double *oddness, const e2c_verdict *verdict, uint32_t count, int cost) {
-    double *values = allocate(count, sizeof *values), spread = 0;
-    for (uint32_t i = 0; i < count; i++)
-        values[i] = value_of(verdict, i, cost);
-    double middle = median(values, count);
-    for (uint32_t i = 0; i < count; i++)
-        spread += fabs(values[i] - middle) / count;
-    for (uint32_t i = 0; i < count && spread > 0; i++)
-        oddness[i] += fabs(value_of(verdict, i, cost) - middle) / spread;
+static void add_oddness(double *oddness, episode_list list, int cost) {
+    double *values = allocate(list.count, sizeof *values), spread = 0;
+    for (size_t i = 0; i < list.count; i++)
+        values[i] = value_of(list.at[i], cost);
+    double middle = median(values, list.count);
+    for (size_t i = 0; i < list.count; i++)
+        spread += fabs(values[i] - middle) / (double)list.count;
+    for (size_t i = 0; i < list.count && spread > 0; i++)
+        oddness[i] += fabs(value_of(list.at[i], cost) - middle) / spread;
     free(values);
 }
 
-static uint64_t typical_seed(const e2c_verdict *verdict, uint32_t count, int cost) {
-    double *oddness = allocate(count, sizeof *oddness);
-    add_oddness(oddness, verdict, count, NO_COST);
-    add_oddness(oddness, verdict, count, cost);
-    uint32_t best = 0;
-    for (uint32_t i = 1; i < count; i++)
+static const e2c_episode *typical_episode(episode_list list, int cost) {
+    double *oddness = allocate(list.count, sizeof *oddness);
+    add_oddness(oddness, list, NO_COST);
+    add_oddness(oddness, list, cost);
+    size_t best = 0;
+    for (size_t i = 1; i < list.count; i++)
         if (oddness[i] < oddness[best])
             best = i;
     free(oddness);
-    return e2c_verdict_episode(verdict, best)->seed;
+    return list.at[best];
 }
 
 /* The highest cost, and among equals the lowest return. */
-static uint32_t worst_episode(const e2c_verdict *verdict, uint32_t count, int cost) {
-    uint32_t worst = 0;
-    for (uint32_t i = 1; i < count; i++) {
-        double gap = value_of(verdict, i, cost) - value_of(verdict, worst, cost);
+static const e2c_episode *worst_episode(episode_list list, int cost) {
+    const e2c_episode *worst = list.at[0];
+    for (size_t i = 1; i < list.count; i++) {
+        double gap = value_of(list.at[i], cost) - value_of(worst, cost);
         if (cost == NO_COST || gap == 0)
-            gap = value_of(verdict, worst, NO_COST) - value_of(verdict, i, NO_COST);
+            gap = worst->total_reward - list.at[i]->total_reward;
         if (gap > 0)
-            worst = i;
+            worst = list.at[i];
     }
     return worst;
 }
 
-static uint32_t count_episodes(const e2c_verdict *verdict) {
-    uint32_t count = 0;
-    while (e2c_verdict_episode(verdict, count))
-        count++;
-    return count;
+static json_t *record_two(const e2c_policy *policy, e2c_env *env, episode_list list, int cost,
+                          e2c_action_mode mode) {
+    json_t *typical = NULL, *worst = NULL;
+    if (replay_record(&typical, "A typical episode", policy, env, typical_episode(list, cost)->seed,
+                      mode) == DONE &&
+        replay_record(&worst, cost == NO_COST ? "The worst episode" : "The costliest episode",
+                      policy, env, worst_episode(list, cost)->seed, mode) == DONE)
+        return json_pack("{s:o, s:o}", "typical", typical, "costliest", worst);
+    note("e2c: the report has no replays: %s", failure_message());
+    json_decref(typical);
+    return NULL;
 }
 
 json_t *replays_record(const e2c_policy *policy, e2c_env *env, const e2c_verdict *verdict,
                        e2c_action_mode mode) {
     const e2c_env_spec *spec = e2c_env_describe(env);
-    uint32_t count = count_episodes(verdict);
-    if (!spec->render || count == 0)
-        return NULL;
-    int cost = cost_of_interest(verdict, spec->team);
-    uint64_t worst_seed = e2c_verdict_episode(verdict, worst_episode(verdict, count, cost))->seed;
-    json_t *typical = NULL, *worst = NULL;
-    if (replay_record(&typical, "A typical episode", policy, env,
-                      typical_seed(verdict, count, cost), mode) == DONE &&
-        replay_record(&worst, cost == NO_COST ? "The worst episode" : "The costliest episode",
-                      policy, env, worst_seed, mode) == DONE)
-        return json_pack("{s:o, s:o}", "typical", typical, "costliest", worst);
-    note("e2c: the report has no replays: %s", failure_message());
-    json_decref(typical);
-    return NULL;
+    episode_list list = whole_episodes(verdict);
+    json_t *both = spec->render && list.count
+                       ? record_two(policy, env, list, cost_of_interest(verdict, spec->team), mode)
+                       : NULL;
+    free((void *)list.at);
+    return both;
 }
 
 outcome replays_save(const char *directory, const json_t *replays) {
@@ -122,14 +139,13 @@ static bool goes_as_before(const e2c_policy *policy, e2c_env *env, const e2c_epi
 }
 
 bool replays_match_test(const e2c_policy *policy, e2c_env *env, const e2c_verdict *verdict) {
-    uint32_t count = count_episodes(verdict);
+    episode_list list = whole_episodes(verdict);
     bool same = true;
-    for (uint32_t i = 0; i < count && i < COMPARED_EPISODES; i++)
-        same = same && goes_as_before(policy, env, e2c_verdict_episode(verdict, i));
+    for (size_t i = 0; i < list.count && i < COMPARED_EPISODES; i++)
+        same = same && goes_as_before(policy, env, list.at[i]);
     /* A rare cost shows only in the episodes that had it. */
-    for (uint32_t i = 0; count && i < e2c_env_describe(env)->team->cost_count; i++)
-        same = same &&
-               goes_as_before(policy, env,
-                              e2c_verdict_episode(verdict, worst_episode(verdict, count, (int)i)));
+    for (uint32_t i = 0; list.count && i < e2c_env_describe(env)->team->cost_count; i++)
+        same = same && goes_as_before(policy, env, worst_episode(list, (int)i));
+    free((void *)list.at);
     return same;
 }

@@ -104,6 +104,10 @@ measure measure_at(const json_t *result, size_t index) {
     return found;
 }
 
+const char *measure_word(measure what) {
+    return what.standing == STANDING_OVER && what.at_least ? "under" : standing_word(what.standing);
+}
+
 field measure_title(measure what) {
     if (!*what.kind && !isnan(what.limit))
         return field_of("%s", what.name);

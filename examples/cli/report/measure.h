@@ -46,6 +46,9 @@ measure measure_at(const json_t *result, size_t index);
 /* The same from one member of `constraints` or `measures`. */
 measure measure_from(const json_t *finding);
 
+/* Its standing in a word: an "at least" limit is under where another is over. */
+const char *measure_word(measure what);
+
 /* What is measured, as in "collision per episode". */
 field measure_title(measure what);
 

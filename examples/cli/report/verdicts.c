@@ -10,25 +10,26 @@
 enum { LIMITS_IN_BANNER = 4, LIMITS_IN_CONDITIONS = 6 };
 
 /* Release 1.0 left no summary, and its bound was 0 where the test saw no cost. */
-static path summary_of(measure limit) {
-    field mean = measure_figure(limit.mean, limit.limit);
-    if (*limit.summary)
-        return path_of("%s", limit.summary);
-    if (limit.forbids || (limit.mean == 0 && limit.upper == 0))
-        return path_of("%s", mean.text);
-    return path_of("%s, and at most %s with 95%% confidence", mean.text,
-                   measure_figure(limit.upper, limit.limit).text);
+static void put_bare_finding(FILE *out, measure limit) {
+    put_element(out, "b", measure_title(limit).text);
+    fprintf(out, ": %s", measure_figure(limit.mean, limit.limit).text);
+    if (!limit.forbids && (limit.mean != 0 || limit.upper != 0))
+        fprintf(out, ", and at most %s with 95%% confidence",
+                measure_figure(limit.upper, limit.limit).text);
+    fprintf(out, ". The limit of %.15g is %s.", limit.limit,
+            limit.standing == STANDING_OVER ? "not met" : measure_word(limit));
 }
 
 static void put_finding(FILE *out, measure limit) {
     fputs("<p>", out);
-    put_element(out, "b", *limit.summary ? limit.name : measure_title(limit).text);
-    put_text(out, path_of(": %s. ", summary_of(limit).text).text);
-    fprintf(out, "The limit of %.15g is %s", limit.limit,
-            limit.standing == STANDING_OVER ? "missed" : standing_word(limit.standing));
-    put_text(out, path_of("%s%s.", *limit.reason ? ": " : "", limit.reason).text);
-    if (*limit.remedy)
-        put_text(out, path_of(" To settle it: %s.", limit.remedy).text);
+    if (*limit.summary) {
+        put_element(out, "b", limit.name);
+        put_text(out, path_of(": %s: %s.", limit.summary, measure_word(limit)).text);
+    } else {
+        put_bare_finding(out, limit);
+    }
+    if (*limit.reason)
+        put_text(out, path_of(" %s. %s.", limit.reason, limit.remedy).text);
     fputs("</p>\n", out);
 }
 
@@ -77,13 +78,13 @@ void put_verdict_banner(FILE *out, const json_t *result) {
     fputs("</section>\n", out);
 }
 
-static void put_standing_cell(FILE *out, standing which) {
-    fprintf(out, "<td class=\"%s\">%s</td>", standing_class(which), standing_word(which));
+static void put_standing_cell(FILE *out, standing which, const char *word) {
+    fprintf(out, "<td class=\"%s\">%s</td>", standing_class(which), word);
 }
 
 void put_verdict_cell(FILE *out, const json_t *verdict) {
     if (has_limits(verdict))
-        put_standing_cell(out, standing_of(verdict));
+        put_standing_cell(out, standing_of(verdict), verdict_word(verdict));
     else
         fputs("<td>no limit</td>", out);
 }
@@ -99,7 +100,7 @@ static void put_limit_row(FILE *out, measure limit) {
         fputs("<td>none</td><td>reported</td>", out);
     } else {
         fprintf(out, "<td>%s%.15g</td>", limit.at_least ? "at least " : "", limit.limit);
-        put_standing_cell(out, limit.standing);
+        put_standing_cell(out, limit.standing, measure_word(limit));
     }
     put_element(out, "td class=\"words quiet\"", limit.reason);
     fputs("</tr>\n", out);

@@ -69,7 +69,8 @@ static outcome open_task(training *self) {
 }
 
 static outcome create_trainer(training *self) {
-    return from_input(e2c_trainer_create(&self->trainer, self->env, self->config));
+    e2c_status status = e2c_trainer_create(&self->trainer, self->env, self->config);
+    return hint_at_policy_limit(from_input(status), self->start);
 }
 
 static outcome restore(training *self) {
