@@ -39,29 +39,52 @@ bool history_has_miss(const json_t *history) {
     return false;
 }
 
-path history_place(const json_t *history, size_t index) {
-    const json_t *conditions = json_object_get(json_array_get(history, index), "conditions");
-    const json_t *first = json_object_get(json_array_get(history, 0), "conditions");
-    const char *task = text_at(conditions, "task"), *remark = text_at(conditions, "note"), *key;
-    bool same_task = strcmp(task, text_at(first, "task")) == 0;
-    path place = *remark ? path_of("%s (%s)", task, remark) : path_of("%s", task);
-    json_t *keys = json_object_get(conditions, "keys"), *value;
-    json_object_foreach(keys, key, value) {
-        if (strcmp(key, "seed") == 0 || !same_task ||
-            !json_equal(value, json_object_get(json_object_get(first, "keys"), key)))
-            place = path_of("%s %s=%s", place.text, key, text_at(keys, key));
+static json_t *conditions_at(const json_t *history, size_t index) {
+    return json_object_get(json_array_get(history, index), "conditions");
+}
+
+/* Those that are the same in every test, but for the seed. */
+static json_t *common_keys(const json_t *history) {
+    json_t *common = json_copy(json_object_get(conditions_at(history, 0), "keys")), *value;
+    json_object_del(common, "seed");
+    const char *key;
+    void *next;
+    for (size_t i = 1; i < json_array_size(history); i++) {
+        const json_t *keys = json_object_get(conditions_at(history, i), "keys");
+        json_object_foreach_safe(common, next, key, value) {
+            if (!json_equal(value, json_object_get(keys, key)))
+                json_object_del(common, key);
+        }
     }
-    return place;
+    return common;
+}
+
+json_t *history_places(const json_t *history) {
+    json_t *places = json_array(), *common = common_keys(history), *value;
+    for (size_t i = 0; i < json_array_size(history); i++) {
+        const json_t *conditions = conditions_at(history, i);
+        const char *task = text_at(conditions, "task"), *remark = text_at(conditions, "note"), *key;
+        path place = *remark ? path_of("%s (%s)", task, remark) : path_of("%s", task);
+        json_t *keys = json_object_get(conditions, "keys");
+        json_object_foreach(keys, key, value) {
+            if (!json_object_get(common, key))
+                place = path_of("%s %s=%s", place.text, key, text_at(keys, key));
+        }
+        json_array_append_new(places, json_string_nocheck(place.text));
+    }
+    json_decref(common);
+    return places;
 }
 
 void history_show(const json_t *history) {
     say("Verdicts recorded in the policy:\n");
+    json_t *places = history_places(history), *verdict;
     size_t i;
-    const json_t *verdict;
     json_array_foreach(history, i, verdict) {
-        say("  %zu. %s: %s", i + 1, verdict_word(verdict), history_place(history, i).text);
-        say("; %s\n", verdict_figures(verdict).text);
+        say("  %zu. %s: %s; %s\n", i + 1, verdict_word(verdict),
+            json_string_value(json_array_get(places, i)), verdict_figures(verdict).text);
     }
+    json_decref(places);
 }
 
 outcome history_check_writable(const char *name) {

@@ -14,8 +14,8 @@ json_t *history_read(const char *name);
 
 bool history_has_miss(const json_t *history);
 
-/* Where one was tested, with the keys that differ from those of the first. */
-path history_place(const json_t *history, size_t index);
+/* An array of texts that say where each was tested, by the keys in which they differ. */
+json_t *history_places(const json_t *history);
 
 /* Lists them on standard output. */
 void history_show(const json_t *history);

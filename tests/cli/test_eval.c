@@ -156,8 +156,8 @@ START_TEST(a_recorded_miss_stays_in_sight) {
     assert_run("e2c eval run $PUPPET", 0, "2. over", "3. met");
     assert_run("e2c export run --out pilot.c", 0, "2. over", "NOT MET");
     ck_assert_str_eq(text_in("later/result.json", "recorded/1/conditions/keys/env.length"), "30");
-    assert_shell(
-        "grep -q env.length=30 later/report.html && grep -q env.length=30 run/report.html");
+    assert_shell("grep -q env.length=30 later/report.html && grep -q env.length=30 run/report.html "
+                 "&& grep -q 'missed a limit in another' run/report.html");
     assert_shell("e2c train warm --resume --from run");
 }
 END_TEST

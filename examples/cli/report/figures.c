@@ -150,10 +150,16 @@ static bool is_in_legend(const plot *self, const variant *shown) {
     return false;
 }
 
+static const char *better_side(measure what) {
+    return what.at_least ? "right" : "left";
+}
+
 void put_tradeoff_figure(page *self, const setting *shown, size_t count, const char *stem) {
-    field cost = measure_title(measure_at(shown->variants->runs->result, 0));
+    measure what = measure_at(shown->variants->runs->result, 0);
+    field cost = measure_title(what);
     plot figure = {.title = "Return against cost", .x_label = cost.text, .cost_is_x = true};
-    plot_front(&figure, shown, count);
+    if (!what.at_least)
+        plot_front(&figure, shown, count);
     if (count == 1)
         plot_seeds(&figure, shown);
     for (const setting *each = shown; each < shown + count; each++) {
@@ -165,8 +171,10 @@ void put_tradeoff_figure(page *self, const setting *shown, size_t count, const c
         }
     }
     put_plot(self, &figure, stem, "tradeoff",
-             count == 1 ? "In the test. Up and left is better; faint dots are single seeds."
-                        : "In the test, under every limit. Up and left is better.");
+             field_of(count == 1 ? "In the test. Up and %s is better; faint dots are single seeds."
+                                 : "In the test, under every limit. Up and %s is better.",
+                      better_side(what))
+                 .text);
 }
 
 void put_path_figure(page *self, const run *shown) {
@@ -181,7 +189,8 @@ void put_path_figure(page *self, const run *shown) {
     plot_trace(&figure, "the tested policy", TRACE_MARKERS, BLUE);
     plot_point(&figure, exactly(what.mean), exactly(run_value(shown, REWARD, 0)));
     plot_limit(&figure, what.limit);
-    put_plot(self, &figure, "", "tradeoff", "Up and left is better.");
+    put_plot(self, &figure, "", "tradeoff",
+             field_of("Up and %s is better.", better_side(what)).text);
 }
 
 void put_replay_figures(page *self, const char *directory, const char *stem) {

@@ -30,7 +30,7 @@ void put_study_page(page *self, const study *all);
 
 /* In verdicts.c: the banner, and the tables of the limits, of a grid's conditions and of the
  * verdicts that a policy holds. Each table is left out if it would add nothing. */
-void put_verdict_banner(FILE *out, const json_t *result);
+void put_verdict_banner(FILE *out, const json_t *result, const json_t *history);
 void put_limits(FILE *out, const json_t *result);
 void put_conditions(FILE *out, const json_t *result);
 void put_history(FILE *out, const json_t *history);

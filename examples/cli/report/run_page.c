@@ -85,14 +85,14 @@ void put_run_page(page *self, const study *one, const json_t *result) {
     }
     FILE *out = self->out;
     page_begin(out, text_at(result, "task"), subtitle_of(result).text);
-    put_verdict_banner(out, result);
+    json_t *history = json_object_get(result, "policy")
+                          ? json_incref(json_object_get(result, "recorded"))
+                          : history_read(self->directory);
+    put_verdict_banner(out, result, history);
     put_extension(out, self->directory, result);
     put_conditions(out, result);
     put_facts(out, result);
     put_limits(out, result);
-    json_t *history = json_object_get(result, "policy")
-                          ? json_incref(json_object_get(result, "recorded"))
-                          : history_read(self->directory);
     if (json_array_size(history) > 1 ||
         (json_object_get(result, "policy") && history_has_miss(history)))
         put_history(out, history);

@@ -53,7 +53,7 @@ static field headline_of(const json_t *result) {
                     conditions ? "conditions" : "limits");
 }
 
-void put_verdict_banner(FILE *out, const json_t *result) {
+void put_verdict_banner(FILE *out, const json_t *result, const json_t *history) {
     size_t count = json_array_size(json_object_get(result, "constraints")), shown = 0;
     standing whole = standing_of(result);
     fprintf(out, "<section class=\"verdict %s\"><h2>%s</h2>\n",
@@ -71,6 +71,9 @@ void put_verdict_banner(FILE *out, const json_t *result) {
             shown++;
         }
     }
+    if (whole == STANDING_MET && history_has_miss(history))
+        fputs("<p><b>This policy missed a limit in another test:</b> see its verdicts below.</p>\n",
+              out);
     put_element(out, "p class=\"quiet\"",
                 field_of("Tested on %.0f episodes with %s actions.", number_at(result, "episodes"),
                          text_at(result, "actions"))
@@ -166,13 +169,14 @@ void put_history(FILE *out, const json_t *history) {
           "</tr>\n",
           out);
     size_t i;
-    const json_t *verdict;
+    json_t *places = history_places(history), *verdict;
     json_array_foreach(history, i, verdict) {
         fputs("<tr>", out);
-        put_element(out, "td", history_place(history, i).text);
+        put_element(out, "td", json_string_value(json_array_get(places, i)));
         put_verdict_cell(out, verdict);
         put_element(out, "td class=\"words\"", verdict_figures(verdict).text);
         fprintf(out, "<td>%.0f</td></tr>\n", number_at(verdict, "episodes"));
     }
+    json_decref(places);
     fputs("</table></div>\n", out);
 }
