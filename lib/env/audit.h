@@ -25,7 +25,9 @@ typedef struct audit {
     e2c_env *env;
     arena scratch; /* Freed when the check has run. */
     uint64_t seed;
-    double serving; /* Seconds spent in callbacks. */
+    uint8_t
+        *unused_instance; /* The first instance as the check found it; null unless plain data. */
+    double serving;       /* Seconds spent in callbacks. */
 } audit;
 
 /* The seed of the check's episode number `episode`. */

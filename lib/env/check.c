@@ -101,6 +101,9 @@ static e2c_status run(e2c_check *check, e2c_env *env, const e2c_config *config) 
                   .scratch = {.hooks = check->memory.hooks, .limit = check->memory.limit},
                   .seed = random_branch((uint64_t)config_settings(config).seed, SEED_CHECK)};
     env_take_over(env);
+    if ((env->spec.flags & E2C_ENV_PLAIN_DATA) &&
+        ALLOCATE(&self.scratch, self.unused_instance, env->spec.instance_size))
+        memcpy(self.unused_instance, env->frames[0].instance, env->spec.instance_size);
     if (inspect_margins(&self, 0)) { /* `open` may have overrun already. */
         fill_margins(env, POISON);
         /* Values left unwritten would show again, as an episode that does not repeat. */

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { RECORDED_EPISODES = 8, RECORDED_STEPS = 256 };
+enum { RECORDED_EPISODES = 8, RECORDED_STEPS = 256, FIRST_SEEDS = 4096 };
 static const double RECORDING_SECONDS = 0.03, REPEAT_SECONDS = 0.3;
 
 typedef struct recording {
@@ -165,6 +165,31 @@ static bool try_episode(recording *self) {
     return !env_can_save(env) || resume(self);
 }
 
+/* An instance that keeps something from its first episode, such as a layout, plays one world for
+ * ever, and a test then sees only as many worlds as there are instances. Most may be alike, so this
+ * tries every instance, and then gives plain data many first episodes. */
+static void try_other_pasts(recording *self) {
+    static const char cause[] = "state outlives a reset, so a test's episodes are not independent; "
+                                "draw all of it in each reset, from the frame's `seed`";
+    e2c_env *env = self->host->env;
+    uint32_t count = env->instance_count + (self->host->unused_instance ? FIRST_SEEDS : 0);
+    double deadline = clock_seconds() + REPEAT_SECONDS;
+    for (uint32_t i = 0; i < count && clock_seconds() < deadline; i++) {
+        uint32_t instance = i < env->instance_count ? i : 0;
+        if (i % (count / RECORDED_EPISODES + 1) == 0) {
+            self->seed = audit_seed(self->host, i);
+            if (!record(self))
+                return;
+        }
+        if (i >= env->instance_count)
+            memcpy(env->frames[0].instance, self->host->unused_instance, env->spec.instance_size);
+        request_anything(self, instance, true);
+        if (!audit_advance(self->host, instance + 1) ||
+            !repeat(self, instance, self->steps, NEIGHBOUR_RESTS, cause))
+            return;
+    }
+}
+
 void try_repeating(audit *self) {
     recording *episode;
     if (!ALLOCATE(&self->scratch, episode, 1))
@@ -180,4 +205,6 @@ void try_repeating(audit *self) {
         episode->other_seed = ~episode->seed;
         sound = try_episode(episode);
     }
+    if (sound)
+        try_other_pasts(episode);
 }

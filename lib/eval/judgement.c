@@ -5,6 +5,7 @@
 
 #include "math/statistics.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Until this many episodes have been watched, in training and the test, an early look allows for
@@ -57,8 +58,10 @@ static void extend(extreme *self, double distance, e2c_doubt source) {
     }
 }
 
+/* Training's sums were not rounded to this test's limit. */
 static double distance_of(const sightings *seen, double mean, double sign) {
-    return seen->episodes > 0 ? sign * ((sign > 0 ? seen->highest : seen->lowest) - mean) : 0;
+    double distance = sign * ((sign > 0 ? seen->highest : seen->lowest) - mean);
+    return seen->episodes > 0 && distance > FLT_EPSILON * fabs(mean) ? distance : 0;
 }
 
 /* A value that only early training had has been absent from the late episodes as well as from the
