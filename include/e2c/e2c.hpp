@@ -72,6 +72,18 @@ class Trainer {
         return Verdict(e2c_trainer_verdict(get()));
     }
 
+    std::vector<std::string> diagnosis() const {
+        std::vector<std::string> all;
+        while (const char *next = e2c_trainer_diagnosis(get(), static_cast<uint32_t>(all.size())))
+            all.emplace_back(next);
+        return all;
+    }
+    /* Empty unless the key is `auto`. */
+    std::string setting(const std::string &key) const {
+        const char *value = e2c_trainer_setting(get(), key.c_str());
+        return value ? value : "";
+    }
+
     void set_limit(const std::string &name, double value) {
         check(e2c_trainer_set_limit(get(), name.c_str(), value));
     }

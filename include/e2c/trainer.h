@@ -1,7 +1,7 @@
 /* Training, from the first step to the verdict.
  *
  * A run trains for `steps`, rounded up to whole iterations, and tests one policy on fresh seeds.
- * Under limits, that is the late policy that did best on validation episodes; otherwise the last.
+ * That is the one, of snapshots from the whole run, that did best on validation episodes.
  * One seed gives the same bits with any number of threads. */
 #ifndef E2C_TRAINER_H
 #define E2C_TRAINER_H
@@ -45,11 +45,20 @@ E2C_API const e2c_policy *e2c_trainer_policy(const e2c_trainer *trainer);
 /* Null until the run is complete. */
 E2C_API const e2c_verdict *e2c_trainer_verdict(const e2c_trainer *trainer);
 
+/* Sentences on why the run went wrong, and what to try; null past the last. A run that is not
+ * complete, or that shows no known symptom, has none. */
+E2C_API const char *e2c_trainer_diagnosis(const e2c_trainer *trainer, uint32_t index);
+
+/* What the run makes of a key that is `auto`, such as "64", or "0.9 to 1" for one that moves over
+ * the run. Null for any other key, and for `margin`: see the metric `aim/NAME`. Values that follow
+ * the episodes or the validation are final once there is a verdict. */
+E2C_API const char *e2c_trainer_setting(const e2c_trainer *trainer, const char *key);
+
 /* The limits that the run trains and tests against; null past the last. */
 E2C_API const e2c_limit *e2c_trainer_limit(const e2c_trainer *trainer, uint32_t index);
 
 /* Changes a limit between iterations: before the first, in the progress callback or in a pause.
- * Policies validated under the old value are forgotten. All ranks must make the same change.
+ * Validation judges every snapshot by the latest value. All ranks must make the same change.
  * NAME sets all the limits of `limit.NAME.each`, and NAME[agent] one; e2c_policy_recall then gives
  * them all the tightest value. An automatic test grows to suit the new value only as far as 20,000
  * episodes: for more, set `episodes`. */
@@ -74,7 +83,8 @@ E2C_API e2c_status e2c_trainer_add_log(e2c_trainer *trainer, e2c_log_format form
 E2C_API e2c_status e2c_trainer_save(e2c_trainer *trainer, const char *path);
 
 /* Before the first step: continues from a checkpoint. Settings that conflict with it are named in
- * the error; those under "Machine and files", such as `threads`, are free. */
+ * the error; those under "Machine and files", such as `threads`, are free. A larger `steps`
+ * extends the run, even a complete one, whose policy is then replaced only by a better. */
 E2C_API e2c_status e2c_trainer_resume(e2c_trainer *trainer, const char *path);
 
 /* Before the first step: takes the actors' weights and normalisers from a policy with the same

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/number.h"
 #include "core/ranks.h"
+#include "core/tuning.h"
 
 #include <string.h>
 
@@ -16,7 +17,7 @@ static ledger *ledgers_of(const e2c_constraints *self, uint32_t instance) {
 static void take_aim(e2c_constraints *self, uint32_t index, uint32_t test_episodes) {
     controller *whole = &self->controllers[index];
     whole->aim = aim_under_limit(&self->rules.at[index].stated, &whole->cost, whole->range,
-                                 self->rules.count, test_episodes, &self->options);
+                                 test_episodes, &self->options);
 }
 
 static e2c_status open_accounts(e2c_constraints *self) {
@@ -53,12 +54,17 @@ e2c_status constraints_init(e2c_constraints *self, const e2c_team *team_descript
                     NUMBER_TEXT(self->options.multiplier_max));
     TRY(team_init(&self->agents, &self->memory, team_description));
     TRY(limits_init(&self->rules, &self->memory, &self->agents, config));
+    self->teammates = self->options.cost_teammates == AUTO ? 1 : self->options.cost_teammates;
     self->test_episodes = limits_test_episodes(&self->rules, self->options.episodes);
     return open_accounts(self);
 }
 
 const limits *constraints_limits(const e2c_constraints *self) {
     return &self->rules;
+}
+
+void constraints_share_blame(e2c_constraints *self, double teammates) {
+    self->teammates = teammates;
 }
 
 void constraints_begin(e2c_constraints *self, uint32_t instance) {
@@ -104,6 +110,11 @@ static void write_signals(float *signals, const e2c_constraints *self, const bla
     for (uint32_t i = 0; i < rule->member_count; i++)
         signals[rule->members[i]] += (float)((1 - teammates) * (part_of(step, i, incurred) -
                                                                 allowance / rule->member_count));
+    /* While the share rises, the signals' mean stays the team's cost, for the critics' sake. */
+    double agents = self->agents.agent_count;
+    for (uint32_t agent = 0;
+         self->options.cost_teammates == AUTO && teammates > 0 && agent < agents; agent++)
+        signals[agent] *= (float)(agents / (1 + teammates * (agents - 1)));
 }
 
 static void charge(float *signals, ledger *ledgers, const e2c_constraints *self, uint32_t index,
@@ -123,9 +134,10 @@ static void charge(float *signals, ledger *ledgers, const e2c_constraints *self,
         return;
     /* An episode that has broken a chance limit has nothing more to lose, so while most do there
      * would be nothing to learn from. Its later costs count as much as such episodes are common. */
-    if (rule->stated.kind == E2C_LIMIT_CHANCE && incurred == 0 && episode->score > 0 && cost > 0)
+    if (LATER && rule->stated.kind == E2C_LIMIT_CHANCE && incurred == 0 && episode->score > 0 &&
+        cost > 0)
         incurred = estimate_recent_mean(&self->controllers[index].cost);
-    double teammates = rule->cost->per_team ? 1 : first ? 0 : self->options.cost_teammates;
+    double teammates = rule->cost->per_team ? 1 : first ? 0 : self->teammates;
     write_signals(signals, self, &step, teammates, incurred);
 }
 
@@ -178,8 +190,9 @@ static e2c_status gather_totals(e2c_constraints *self) {
     return E2C_OK;
 }
 
-static void steer(controller *self, double pace, const settings *options) {
-    multiplier_update(&self->weight, constraint_error(&self->cost, self->aim, self->range, options),
+static void steer(controller *self, double episodes, double pace, const settings *options) {
+    multiplier_update(&self->weight,
+                      constraint_error(&self->cost, episodes, self->aim, self->range, options),
                       pace, options);
 }
 
@@ -200,13 +213,13 @@ static void update_limit(e2c_constraints *self, uint32_t index, double progress,
     whole->aim += eased_excess(whole->first_cost - whole->aim, progress, &self->options);
     size_t first = self->first_share[index];
     if (!first)
-        steer(whole, pace, &self->options);
+        steer(whole, self->totals[index].episodes, pace, &self->options);
     for (size_t i = first; first && i < first + rule->member_count; i++) {
         controller *share = &self->controllers[i];
         estimate_update(&share->cost, &self->totals[i]);
         share->aim = whole->aim / rule->member_count;
         share->range = whole->range / rule->member_count;
-        steer(share, pace, &self->options);
+        steer(share, self->totals[i].episodes, pace, &self->options);
     }
 }
 
@@ -229,22 +242,7 @@ limit_reading constraints_reading(const e2c_constraints *self, uint32_t index) {
                                         whole->cost.negatives == 0};
     for (uint32_t i = 0; i < count; i++) {
         reading.multiplier += steered[i].weight.value / count;
-        reading.integral += steered[i].weight.integral / count;
+        reading.saturated |= steered[i].weight.integral >= 0.5 * self->options.multiplier_max;
     }
     return reading;
-}
-
-void constraints_exchange(archive *file, e2c_constraints *self) {
-    if (self->rules.count == 0)
-        return;
-    archive_tensor(file, TENSOR_F64, self->controllers, self->account_count, DOUBLES_IN(controller),
-                   "constraints.controllers");
-    for (uint32_t i = 0; i < self->rules.count; i++)
-        archive_tensor(file, TENSOR_F64, &self->rules.at[i].stated.value, 1, 0,
-                       "constraints.limit.%u", i);
-}
-
-void constraints_exchange_episodes(archive *file, e2c_constraints *self) {
-    archive_tensor(file, TENSOR_F64, self->ledgers, self->instances,
-                   (self->account_count + 1) * DOUBLES_IN(ledger), "constraints.ledgers");
 }

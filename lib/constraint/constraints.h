@@ -8,6 +8,9 @@
 
 const limits *constraints_limits(const e2c_constraints *self);
 
+/* Sets the value in force of `cost.teammates`, whose `auto` is otherwise 1. */
+void constraints_share_blame(e2c_constraints *self, double teammates);
+
 void constraints_begin(e2c_constraints *self, uint32_t instance);
 
 /* `signals` is [limits][agents], or null. */
@@ -30,7 +33,7 @@ typedef struct limit_reading {
     double deviation;  /* Between episodes, smoothed over updates. */
     double aim;        /* The limit less its margin. */
     double multiplier; /* The mean, if each agent has its own. */
-    double integral;   /* Its steady part. */
+    bool saturated;    /* A multiplier's steady part is near its ceiling. */
     bool forbids;      /* The limit is 0, and the cost has never been negative. */
 } limit_reading;
 

@@ -29,6 +29,7 @@ struct e2c_constraints {
     limits rules;
     uint32_t instances;
     uint32_t test_episodes; /* By the config; a trainer brings its own count. */
+    double teammates;       /* How much of their cost an agent answers for. */
     size_t account_count;
     size_t *first_share;     /* [limits] The account of the first member; 0 if it is not shared. */
     controller *controllers; /* [accounts] */

@@ -14,21 +14,27 @@ typedef struct multiplier {
  * when most of the cost is fixed. */
 double cost_range(const estimate *cost, const e2c_limit *stated);
 
-/* The limit less its margin, for a test of `limit_count` limits on `test_episodes`.
+/* The limit less its margin, for a test of `test_episodes`.
  * `range` is the widest cost_range so far. */
 double aim_under_limit(const e2c_limit *stated, const estimate *cost, double range,
-                       uint32_t limit_count, uint32_t test_episodes, const settings *options);
+                       uint32_t test_episodes, const settings *options);
 
 /* How much of its first excess over the aim a cost may still have, `progress` into a run. */
 double eased_excess(double first_excess, double progress, const settings *options);
 
-/* How far the latest cost is over its aim: about -1 to 1 with `multiplier.scaled`. */
-double constraint_error(const estimate *cost, double aim, double range, const settings *options);
+/* How far a cost is over its aim, and the standard error of that. */
+typedef struct cost_error {
+    double value, noise;
+} cost_error;
+
+/* Of the latest `episodes`. With `multiplier.scaled` it is about -1 to 1. */
+cost_error constraint_error(const estimate *cost, double episodes, double aim, double range,
+                            const settings *options);
 
 /* How many usual updates one is worth that comes `progress` of a run after the last. */
 double update_pace(double progress, const settings *options);
 
 /* One step of `multiplier.rule`. */
-void multiplier_update(multiplier *self, double error, double pace, const settings *options);
+void multiplier_update(multiplier *self, cost_error error, double pace, const settings *options);
 
 #endif

@@ -1,9 +1,8 @@
 #include "constraint/tally.h"
 
-#include <math.h>
+#include "core/tuning.h"
 
-/* The weight that earlier episodes keep in each update. */
-static const double FADING = 0.9;
+#include <math.h>
 
 void tally_add_episode(tally *self, double score, double exposure) {
     tally_merge(self, &(tally){1, score, exposure, score * score, score * exposure,
@@ -40,10 +39,10 @@ bool estimate_update(estimate *self, const tally *sums) {
         freedom = 1;
     }
     *self = (estimate){mean,
-                       FADING * self->score + sums->score,
-                       FADING * self->exposure + sums->exposure,
-                       FADING * self->squares + squares,
-                       FADING * self->freedom + freedom,
+                       ESTIMATE_FADING * self->score + sums->score,
+                       ESTIMATE_FADING * self->exposure + sums->exposure,
+                       ESTIMATE_FADING * self->squares + squares,
+                       ESTIMATE_FADING * self->freedom + freedom,
                        self->negatives + sums->negatives};
     return true;
 }

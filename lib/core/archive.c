@@ -10,8 +10,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { NAME_SIZE = 512 };
-
 static const struct {
     const char *name;
     size_t size;
@@ -40,6 +38,7 @@ e2c_status archive_create(archive **created, const arena *like) {
     if (!self)
         return E2C_ERROR_MEMORY;
     self->end = &self->first;
+    self->format = ARCHIVE_FORMAT[0] - '0';
     self->header = json_pack("{s:{s:s, s:s}}", ARCHIVE_METADATA, ARCHIVE_FORMAT_KEY, ARCHIVE_FORMAT,
                              ARCHIVE_CHECKSUM_KEY, ARCHIVE_BLANK_CHECKSUM);
     e2c_status status = self->header ? E2C_OK : archive_out_of_memory(self);
@@ -57,8 +56,8 @@ void archive_destroy(archive *self) {
     arena_release(&self->memory);
 }
 
-void archive_start_reading(archive *self) {
-    self->mode = ARCHIVE_READ;
+void archive_set_mode(archive *self, archive_mode mode) {
+    self->mode = mode;
 }
 
 archive_mode archive_get_mode(const archive *self) {
@@ -67,6 +66,10 @@ archive_mode archive_get_mode(const archive *self) {
 
 e2c_status archive_status(const archive *self) {
     return self->memory.status;
+}
+
+size_t archive_width(tensor_type type) {
+    return types[type].size;
 }
 
 static json_t *describe(const tensor *given) {
@@ -186,18 +189,28 @@ static e2c_status check_values(const archive *self, const tensor *wanted,
     return E2C_OK;
 }
 
+/* In the file, or among those that a migration added. Null if it is not there with this size. */
+static const unsigned char *bytes_of(const archive *self, const json_t *description, size_t size) {
+    for (const staged *each = self->first; each; each = each->next)
+        if (each->description == description)
+            return each->bytes;
+    extent place;
+    bool found = archive_locate(&place, self, description) && place.end - place.start == size;
+    return found ? self->data + place.start : NULL;
+}
+
 static e2c_status fetch(const archive *self, const tensor *wanted) {
     const json_t *description = json_object_get(self->header, wanted->name);
     if (!description)
         return FAIL(E2C_ERROR_FORMAT, "the tensor `%s` is missing", wanted->name);
     TRY(check_description(description, wanted));
-    extent place;
-    if (!archive_locate(&place, self, description) || place.end - place.start != wanted->size)
+    const unsigned char *bytes = bytes_of(self, description, wanted->size);
+    if (!bytes)
         return FAIL(E2C_ERROR_FORMAT, "the tensor `%s` has wrong offsets", wanted->name);
     if (self->mode == ARCHIVE_VERIFY)
-        return self->ranges ? check_values(self, wanted, self->data + place.start) : E2C_OK;
+        return self->ranges ? check_values(self, wanted, bytes) : E2C_OK;
     if (wanted->size > 0)
-        memcpy(wanted->data, self->data + place.start, wanted->size);
+        memcpy(wanted->data, bytes, wanted->size);
     return E2C_OK;
 }
 

@@ -26,7 +26,7 @@ e2c_status archive_save(archive *self, const char *path);
 
 /* A checked file, in ARCHIVE_VERIFY. No two of its tensors share a byte. Errors name the path. */
 e2c_status archive_load(archive **loaded, const arena *like, const char *path);
-void archive_start_reading(archive *self);
+void archive_set_mode(archive *self, archive_mode mode);
 void archive_destroy(archive *self);
 
 archive_mode archive_get_mode(const archive *self);
@@ -42,6 +42,34 @@ bool archive_peek(const archive *self, const char *name, size_t offset, void *by
 
 /* Fails with E2C_ERROR_FORMAT and the message that is set, after the file's path. */
 void archive_refuse(archive *self);
+
+/* Exchanges `count` values that lie `stride` bytes apart, as the tensor "PREFIX.NAME". */
+void archive_strided(archive *self, tensor_type type, void *first, size_t count, size_t stride,
+                     const char *prefix, const char *name);
+
+/* One field of each of `count` structs, under the field's own name. A file never holds a struct's
+ * layout, so fields can come and go. */
+#define ARCHIVE_FIELD(self, structs, count, field, prefix)                                         \
+    archive_strided(self, TENSOR_TYPE_OF((structs)->field), &(structs)->field, count,              \
+                    sizeof *(structs), prefix, #field)
+#define TENSOR_TYPE_OF(value)                                                                      \
+    _Generic(value, uint8_t                                                                        \
+             : TENSOR_U8, uint64_t                                                                 \
+             : TENSOR_U64, float                                                                   \
+             : TENSOR_F32, double                                                                  \
+             : TENSOR_F64)
+
+/* For migrations, which change a loaded archive in memory; ARCHIVE_WRITE adds tensors to it.
+ * If the tensor `whole` is there, archive_split takes it as structs of `count` fields, and adds
+ * each field that has a name as "PREFIX.NAME". archive_rename replaces the start of tensors' names.
+ */
+uint32_t archive_format(const archive *self);
+void archive_split(archive *self, tensor_type type, const char *whole, const char *prefix,
+                   const char *const *names, size_t count);
+void archive_rename(archive *self, const char *from, const char *to);
+
+/* Whether a loaded file has the tensor. */
+bool archive_has(const archive *self, const char *name, ...) __attribute__((format(printf, 2, 3)));
 
 /* What the tensors with `part` in their names may hold. */
 typedef struct archive_range {

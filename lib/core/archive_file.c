@@ -18,7 +18,8 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "safetensors is little-endian");
 
 #define BEFORE_FORMAT "{\"" ARCHIVE_METADATA "\":{\"" ARCHIVE_FORMAT_KEY "\":\""
-#define BEFORE_CHECKSUM BEFORE_FORMAT ARCHIVE_FORMAT "\",\"" ARCHIVE_CHECKSUM_KEY "\":\""
+#define AFTER_FORMAT "\",\"" ARCHIVE_CHECKSUM_KEY "\":\""
+#define BEFORE_CHECKSUM BEFORE_FORMAT ARCHIVE_FORMAT AFTER_FORMAT
 
 enum {
     LENGTH_SIZE = sizeof(uint64_t),
@@ -83,7 +84,7 @@ static e2c_status print_front(char **front, size_t *size, archive *self) {
 
 e2c_status archive_save(archive *self, const char *path) {
     TRY(self->memory.status);
-    if (self->mode != ARCHIVE_WRITE)
+    if (self->path)
         return FAIL(E2C_ERROR_STATE, "an archive that was loaded cannot be saved");
     TRY(place_tensors(self));
     char *front;
@@ -104,15 +105,16 @@ e2c_status archive_save(archive *self, const char *path) {
 
 /* `opening` ends with a zero byte. */
 static e2c_status check_format(const char *opening, const char *path) {
-    if (memcmp(opening + LENGTH_SIZE, BEFORE_CHECKSUM, CHECKSUM_PLACE - LENGTH_SIZE) == 0)
-        return E2C_OK;
     const char *format = opening + FORMAT_PLACE;
     int digits = (int)strspn(format, "0123456789");
     bool ours = memcmp(opening + LENGTH_SIZE, BEFORE_FORMAT, FORMAT_PLACE - LENGTH_SIZE) == 0;
+    if (ours && *format >= '1' && *format <= *ARCHIVE_FORMAT &&
+        memcmp(format + 1, AFTER_FORMAT, sizeof AFTER_FORMAT - 1) == 0)
+        return E2C_OK;
     if (ours && digits > 0 && format[digits] == '"' && (digits > 1 || *format > *ARCHIVE_FORMAT))
         return FAIL(E2C_ERROR_FORMAT,
                     "%s is of the newer format %.*s: libe2c " E2C_VERSION
-                    " reads format " ARCHIVE_FORMAT,
+                    " reads up to format " ARCHIVE_FORMAT,
                     path, digits, format);
     return FAIL(E2C_ERROR_FORMAT, "%s is damaged, or is not a file that libe2c wrote", path);
 }
@@ -176,6 +178,8 @@ static e2c_status read_checked(archive *self, int file, uint64_t size, const cha
         return FAIL_AT(self->memory.status, "%s", path);
     if (!file_read_at(file, bytes, size, 0))
         return file_failure("read", path);
+    self->format = (uint32_t)(bytes[FORMAT_PLACE] - '0');
+    self->end = &self->first;
     self->data = bytes + LENGTH_SIZE + header_size;
     self->data_size = size - LENGTH_SIZE - header_size;
     e2c_status status =

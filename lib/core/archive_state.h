@@ -4,13 +4,15 @@
 
 #include "core/archive.h"
 
-#define ARCHIVE_FORMAT "1"
+#define ARCHIVE_FORMAT "2"
 #define ARCHIVE_METADATA "__metadata__"
 #define ARCHIVE_FORMAT_KEY "e2c_format"
 #define ARCHIVE_CHECKSUM_KEY "e2c_checksum"
 #define ARCHIVE_BLANK_CHECKSUM "00000000"
 
-/* A tensor that waits to be saved. */
+enum { NAME_SIZE = 512 };
+
+/* A tensor that waits to be saved, or that a migration added. */
 typedef struct staged {
     struct staged *next;
     json_t *description; /* Borrowed from the header. */
@@ -21,15 +23,19 @@ typedef struct staged {
 struct archive {
     arena memory; /* Its status is the archive's. */
     archive_mode mode;
+    uint32_t format;
     json_t *header; /* As safetensors lays it out. */
 
-    staged *first, **end; /* While writing. */
+    staged *first, **end;
 
     const char *path; /* After loading. */
     unsigned char *data;
     size_t data_size;
     const archive_range *ranges; /* Null unless values are checked. */
 };
+
+/* Bytes of one value. */
+size_t archive_width(tensor_type type);
 
 /* Bytes of the file's data. */
 typedef struct extent {

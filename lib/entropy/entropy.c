@@ -161,8 +161,9 @@ void entropy_exchange(archive *file, e2c_entropy *self) {
 }
 
 void entropy_exchange_episodes(archive *file, e2c_entropy *self) {
-    archive_tensor(file, TENSOR_U64, self->episodes, self->instances,
-                   sizeof(episode) / sizeof(uint64_t), "entropy.episodes");
+    ARCHIVE_FIELD(file, self->episodes, self->instances, step, "entropy.episodes");
+    ARCHIVE_FIELD(file, self->episodes, self->instances, begun, "entropy.episodes");
+    ARCHIVE_FIELD(file, self->episodes, self->instances, keyed, "entropy.episodes");
     if (self->visits.tables)
         counts_exchange(file, &self->visits);
     if (self->nearby.seen)

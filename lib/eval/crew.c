@@ -123,19 +123,6 @@ const float *crew_observe(const crew *self, const lane *part, uint32_t worker) {
     return view;
 }
 
-void crew_tally(const crew *self, const lane *part, double *tallies) {
-    const float *raw = self->env->frames[part->first].observations;
-    const normaliser *normalisers = self->policy->normalisers;
-    double *tally = tallies;
-    uint32_t group = 0;
-    for (stretch at = {0}; next_stretch(&at, self, part); group = at.group) {
-        if (at.group != group)
-            tally = at.group == 0 ? tallies : tally + normaliser_tally_size(&normalisers[group]);
-        if (at.active)
-            normaliser_tally(&normalisers[at.group], tally, raw + at.offset, at.count);
-    }
-}
-
 /* The part of an actor's record that starts at `row`. */
 static decisions record_at(const decisions *record, const team_group *group, size_t row) {
     const action_space *space = &group->actions;
@@ -223,6 +210,7 @@ void crew_act(const crew *self, const lane *part, uint32_t worker, const float *
                                 .rows = part->count * one->agent_count,
                                 .log_std = actor_log_std(one),
                                 .masks = all.masks,
+                                .cutoff = self->policy->cutoff,
                                 .scratch = scratch->distribution};
         actions.outputs =
             net_forward(one->net, scratch->tapes[one->group], all.inputs, 1, actions.rows,

@@ -42,9 +42,6 @@ decisions *crew_create_records(const crew *self, arena *memory, size_t slots);
  * They last until this worker's next call. */
 const float *crew_observe(const crew *self, const lane *part, uint32_t worker);
 
-/* Adds the lane's raw observations to a normaliser's tally for each group, laid end to end. */
-void crew_tally(const crew *self, const lane *part, double *tallies);
-
 /* Chooses actions on `view`, from crew_observe, and writes them to the frames and to the records
  * from `slot` on. */
 void crew_act(const crew *self, const lane *part, uint32_t worker, const float *view, bool greedy,

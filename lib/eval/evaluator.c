@@ -207,7 +207,7 @@ static e2c_status read_test(archive *file, e2c_evaluator *self) {
     json_decref(origin);
     TRY(status);
     TRY(exchange_test(file, self));
-    archive_start_reading(file);
+    archive_set_mode(file, ARCHIVE_READ);
     TRY(exchange_test(file, self));
     verdict_restore(self->test.verdict, &self->seen);
     return E2C_OK;

@@ -78,7 +78,10 @@ static void write_constants(exporter *self) {
          self->policy->actor_count, E2C_MAX_AGENTS);
     emit(self, "static const uint64_t $_action_branch = %d;\n", SEED_ACTIONS);
     emit(self, "static const float $_input_bound = ");
-    write_float(self, NORMALISER_BOUND);
+    write_float(self, normaliser_bound(self->policy->normalisers));
+    emit(self, ";\nstatic const int $_linear_inputs = %d;\n", self->policy->normalisers->linear);
+    emit(self, "static const float $_cutoff = ");
+    write_float(self, self->policy->cutoff);
     emit(self, ";\n");
 }
 
@@ -116,7 +119,7 @@ static void write_group(exporter *self, uint32_t index) {
     const normaliser *inputs = &self->policy->normalisers[index];
     char owner[24];
     snprintf(owner, sizeof owner, "group%u", index);
-    array_name mean = write_array(self, owner, "mean", inputs->size, TENSOR_F32, inputs->mean);
+    array_name mean = write_array(self, owner, "mean", inputs->size, TENSOR_F32, inputs->centre);
     array_name scale = write_array(self, owner, "scale", inputs->size, TENSOR_F32, inputs->scale);
     array_name sizes = write_array(self, owner, "choice_sizes", space->choice_count, TENSOR_U32,
                                    space->choice_sizes);

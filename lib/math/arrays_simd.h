@@ -28,34 +28,14 @@ SIMD_FUNCTION void array_exp(float *out, const float *in, size_t count) {
 }
 
 SIMD_FUNCTION void array_standardise(float *out, size_t out_stride, const float *in, size_t rows,
-                                     size_t size, const float *mean, const float *scale,
-                                     float bound) {
+                                     size_t size, const float *centre, const float *scale,
+                                     bool soft, float bound) {
     for (size_t row = 0; row < rows; row++, in += size, out += out_stride)
         for (size_t i = 0; i < size; i += LANES) {
             size_t left = size - i;
-            floats value = (load(in + i, left) - load(mean + i, left)) * load(scale + i, left);
-            store(out + i, clamp(value, -bound, bound), left);
+            floats value = (load(in + i, left) - load(centre + i, left)) * load(scale + i, left);
+            store(out + i, clamp(soft ? inverse_sinh(value) : value, -bound, bound), left);
         }
-}
-
-SIMD_FUNCTION void array_moments(double *sum, double *squares, const float *in, size_t rows,
-                                 size_t size, const float *origin) {
-    for (size_t i = 0; i < size; i += LANES) {
-        doubles first = {0}, second = {0}, centre, value;
-        widen(&centre, load(origin + i, size - i));
-        for (size_t row = 0; row < rows; row++) {
-            widen(&value, load(in + row * size + i, size - i));
-            half_doubles low = value.low - centre.low, high = value.high - centre.high;
-            first.low += low;
-            first.high += high;
-            second.low += low * low;
-            second.high += high * high;
-        }
-        for (size_t lane = 0; lane < at_most(size - i, LANES); lane++) {
-            sum[i + lane] += lane_of(&first, lane);
-            squares[i + lane] += lane_of(&second, lane);
-        }
-    }
 }
 
 SIMD_FUNCTION double array_sum_parts(float *out, const float *in, size_t parts, size_t stride,

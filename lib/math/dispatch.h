@@ -31,9 +31,7 @@ typedef struct math_table {
     void (*multiply)(const product_job *job);
     void (*exp)(float *out, const float *in, size_t count);
     void (*standardise)(float *out, size_t out_stride, const float *in, size_t rows, size_t size,
-                        const float *mean, const float *scale, float bound);
-    void (*moments)(double *sum, double *squares, const float *in, size_t rows, size_t size,
-                    const float *origin);
+                        const float *centre, const float *scale, bool soft, float bound);
     double (*sum_parts)(float *out, const float *in, size_t parts, size_t stride, size_t count);
     void (*add_rows)(float *sums, const float *in, size_t rows, size_t columns);
     void (*transpose)(float *out, const float *in, size_t rows, size_t columns);

@@ -32,6 +32,13 @@ SIMD_INLINE floats logarithm(floats x) {
     return __builtin_convertvector(power, floats) * (float)M_LN2 + s * series + x * 0;
 }
 
+/* Constant beyond ±1e18. */
+SIMD_INLINE floats inverse_sinh(floats x) {
+    floats size = smaller(splat(1e18f), larger(-x, x));
+    floats result = logarithm(size + square_root(size * size + 1));
+    return choose(x < 0, -result, result);
+}
+
 /* cos(2π turns), for turns between 0 and 1. */
 SIMD_INLINE floats cosine_of_turns(floats turns) {
     /* It is the sine of this angle, which is within a quarter turn of 0. */

@@ -58,14 +58,10 @@ void kernels_exp(const kernels *self, float *out, const float *in, size_t count)
 }
 
 void kernels_standardise(const kernels *self, float *out, size_t out_stride, const float *in,
-                         size_t rows, size_t size, const float *mean, const float *scale,
-                         float bound) {
-    SIMD_TABLE(math, self)->standardise(out, out_stride, in, rows, size, mean, scale, bound);
-}
-
-void kernels_moments(const kernels *self, double *sum, double *squares, const float *in,
-                     size_t rows, size_t size, const float *origin) {
-    SIMD_TABLE(math, self)->moments(sum, squares, in, rows, size, origin);
+                         size_t rows, size_t size, const float *centre, const float *scale,
+                         bool soft, float bound) {
+    SIMD_TABLE(math, self)
+        ->standardise(out, out_stride, in, rows, size, centre, scale, soft, bound);
 }
 
 double kernels_sum_parts(const kernels *self, float *out, const float *in, size_t parts,

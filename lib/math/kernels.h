@@ -3,6 +3,7 @@
 #define MATH_KERNELS_H
 
 #include <e2c/hooks.h>
+#include <stdbool.h>
 
 typedef struct kernels kernels;
 
@@ -16,14 +17,11 @@ const char *kernels_name(const kernels *self);
 /* out = exp(in), which may be the same array. */
 void kernels_exp(const kernels *self, float *out, const float *in, size_t count);
 
-/* out = clamp((in - mean) × scale, ±bound) for rows of `size`; `out_stride` apart in `out`. */
+/* out = clamp(z, ±bound), or with `soft` clamp(asinh(z), ±bound), where z = (in - centre) × scale.
+ * Rows have `size` values, and lie `out_stride` apart in `out`. */
 void kernels_standardise(const kernels *self, float *out, size_t out_stride, const float *in,
-                         size_t rows, size_t size, const float *mean, const float *scale,
-                         float bound);
-
-/* sum += in - origin and squares += (in - origin)², column by column over [rows][size]. */
-void kernels_moments(const kernels *self, double *sum, double *squares, const float *in,
-                     size_t rows, size_t size, const float *origin);
+                         size_t rows, size_t size, const float *centre, const float *scale,
+                         bool soft, float bound);
 
 /* out = the sum, in order, of `parts` arrays that lie `stride` apart. Returns its squared norm. */
 double kernels_sum_parts(const kernels *self, float *out, const float *in, size_t parts,

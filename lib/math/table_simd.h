@@ -7,7 +7,6 @@ const math_table SIMD_NAME(math) = {
     .multiply = multiply,
     .exp = array_exp,
     .standardise = array_standardise,
-    .moments = array_moments,
     .sum_parts = array_sum_parts,
     .add_rows = array_add_rows,
     .transpose = array_transpose,

@@ -18,7 +18,8 @@ SIMD_INLINE floats weigh(const softmax *self, const distribution *batch) {
     for (size_t v = 0; v < self->vectors; v++) {
         ints legal = self->log_p[v] != MASKED;
         floats shifted = self->log_p[v] - largest;
-        floats weights = zero_unless(legal, exponential(shifted));
+        floats weights = exponential(shifted);
+        weights = zero_unless(legal & ~(weights < batch->cutoff), weights);
         self->log_p[v] = zero_unless(legal, shifted);
         self->p[v] = weights;
         total += weights;
@@ -131,6 +132,30 @@ SIMD_FUNCTION void choices_backward(const distribution *batch, float *output_gra
             floats gradient = zero_unless(alternatives(&each, v) == chosen, by_log_p) -
                               each.p[v] * (by_log_p + by_entropy * (each.log_p[v] + entropy));
             store_logits(&each, output_gradients, v, gradient);
+        }
+    }
+}
+
+/* With s = max(least - log(n p), 0) for n legal alternatives, d (Σ s² / 2n) / d logit[j] is
+ * (p[j] Σ s - s[j]) / n. */
+SIMD_FUNCTION void choices_barrier(const distribution *batch, float *output_gradients,
+                                   const float *weights, float least) {
+    distribution gradients = {.outputs = output_gradients};
+    EACH_SOFTMAX(each, batch) {
+        floats count = {0}, total = {0};
+        for (size_t v = 0; v < each.vectors; v++)
+            count += zero_unless(each.p[v] != 0, splat(1));
+        count = larger(splat(1), row_sum(&each, count));
+        floats edge = least - logarithm(count);
+        floats weight = gather(weights + each.row, 1, each.rows) / count;
+        for (size_t v = 0; v < each.vectors; v++) {
+            each.log_p[v] = zero_unless(each.p[v] != 0, larger(splat(0), edge - each.log_p[v]));
+            total += each.log_p[v];
+        }
+        total = row_sum(&each, total);
+        for (size_t v = 0; v < each.vectors; v++) {
+            floats pull = weight * (each.p[v] * total - each.log_p[v]);
+            store_logits(&each, output_gradients, v, load_logits(&each, &gradients, v) + pull);
         }
     }
 }

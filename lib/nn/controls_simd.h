@@ -2,6 +2,7 @@
 #ifndef NN_CONTROLS_SIMD_H
 #define NN_CONTROLS_SIMD_H
 
+#include "core/tuning.h"
 #include "math/functions_simd.h"
 #include "nn/distribution.h"
 #include "nn/uniform_simd.h"
@@ -76,6 +77,22 @@ SIMD_FUNCTION void controls_backward(const distribution *self, float *output_gra
             sum += gradient * (z * z - 1);
         }
         log_std_gradient[control] += sum_of_lanes(sum)[0];
+    }
+}
+
+/* A mean that lies past its bounds has no effect, and so no other gradient to bring it back. */
+SIMD_FUNCTION void controls_barrier(const distribution *self, float *output_gradients,
+                                    const float *weights) {
+    size_t stride = action_output_count(self->space);
+    for (size_t control = 0; control < self->space->control_count; control++) {
+        floats precision = exponential(splat(-2 * self->log_std[control])) * (float)BOUND_STIFFNESS;
+        for (size_t row = 0; row < self->rows; row += LANES) {
+            size_t left = self->rows - row;
+            floats mean = means_of(self, row, control);
+            floats pull = load(weights + row, left) * (mean - clamp(mean, -1, 1)) * precision;
+            float *to = output_gradients + mean_at(self->space, row, control);
+            scatter(to, stride, gather(to, stride, left) + pull, left);
+        }
     }
 }
 

@@ -26,6 +26,10 @@ typedef struct nn_table {
     void (*choices_backward)(const distribution *self, float *output_gradients,
                              const float *log_probability_gradients, const float *entropy_gradients,
                              const int32_t *choices);
+    void (*choices_barrier)(const distribution *self, float *output_gradients, const float *weights,
+                            float least);
+    void (*controls_barrier)(const distribution *self, float *output_gradients,
+                             const float *weights);
     void (*controls_sample)(const distribution *self, float *draws, const uint64_t *streams);
     void (*controls_evaluate)(const distribution *self, float *log_probabilities,
                               const float *draws);

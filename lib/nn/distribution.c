@@ -3,9 +3,9 @@
  * A row starts from a copy of its stream. A uniform is u = (random_next(&stream) >> 40) × 2^-24.
  *
  * 1. Each choice, in order, takes one uniform, even if it has a single legal alternative. A legal
- *    alternative weighs exp(logit - the largest legal logit); a masked one weighs 0. The result is
- *    the first alternative at which the running sum of weights exceeds u × the sum of all weights,
- *    or, if there is none, the last whose weight is not 0.
+ *    alternative weighs exp(logit - the largest legal logit), or 0 if that is under the policy's
+ *    cutoff; a masked one weighs 0. The result is the first alternative at which the running sum of
+ *    weights exceeds u × the sum of all weights, or, if there is none, the last with any weight.
  * 2. Then each control, in order, takes two uniforms, u1 and then u2, as e2c_random_normal does:
  *    draw = mean + exp(log_std) × sqrt(-2 ln(1 - u1)) × cos(2π u2).
  *
@@ -61,6 +61,13 @@ void distribution_backward(const distribution *self, float *output_gradients,
                            choices);
     simd->controls_backward(self, output_gradients, log_std_gradient, log_probability_gradients,
                             draws);
+}
+
+void distribution_add_barrier(const distribution *self, float *output_gradients,
+                              const float *weights, float least) {
+    const nn_table *simd = SIMD_TABLE(nn, self->math);
+    simd->choices_barrier(self, output_gradients, weights, least);
+    simd->controls_barrier(self, output_gradients, weights);
 }
 
 void distribution_bound(const action_space *space, float *controls, const float *draws,

@@ -15,7 +15,8 @@ typedef struct distribution {
     const float *outputs; /* [rows][logit_count + control_count] */
     const float *log_std; /* [control_count] */
     const uint8_t *masks; /* [rows][logit_count], or null. Each choice has a legal alternative. */
-    float *scratch;       /* [distribution_scratch_size] */
+    float cutoff;   /* Sampling drops alternatives under this share of the likeliest's odds. */
+    float *scratch; /* [distribution_scratch_size] */
 } distribution;
 
 size_t distribution_scratch_size(const action_space *space, uint32_t rows);
@@ -36,6 +37,12 @@ void distribution_backward(const distribution *self, float *output_gradients,
                            float *log_std_gradient, const float *log_probability_gradients,
                            const float *entropy_gradients, const int32_t *choices,
                            const float *draws);
+
+/* After distribution_backward: adds `weights`, [rows], times the gradient of a barrier that keeps
+ * every action within reach. For a choice it is -mean(log p) over the legal alternatives; for a
+ * control, half the square of how many deviations its mean lies past its bounds. */
+void distribution_add_barrier(const distribution *self, float *output_gradients,
+                              const float *weights, float least);
 
 /* Maps draws to the controls' own units, always within their bounds. */
 void distribution_bound(const action_space *space, float *controls, const float *draws,

@@ -58,8 +58,11 @@ e2c_status e2c_agent_create_in_group(e2c_agent **agent, const e2c_policy *policy
     const action_space *space = &policy->team.groups[own->group].actions;
     self->net = own->net;
     self->normaliser = &policy->normalisers[own->group];
-    self->actions = (distribution){
-        .math = policy->math, .space = space, .rows = 1, .log_std = actor_log_std(own)};
+    self->actions = (distribution){.math = policy->math,
+                                   .space = space,
+                                   .rows = 1,
+                                   .log_std = actor_log_std(own),
+                                   .cutoff = policy->cutoff};
     self->index = index;
     self->sampled = (mode == E2C_ACTIONS_TESTED ? policy->mode : mode) == E2C_ACTIONS_SAMPLED;
 

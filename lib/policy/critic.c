@@ -136,7 +136,8 @@ void critics_pop_art(critics *self, uint32_t head, value_scale scale) {
 
 void critics_exchange(archive *file, critics *self) {
     normaliser_exchange(file, &self->context, "critics.context");
-    archive_tensor(file, TENSOR_F32, self->scales, self->head_count, 2, "critics.scales");
+    ARCHIVE_FIELD(file, self->scales, self->head_count, mean, "critics.scales");
+    ARCHIVE_FIELD(file, self->scales, self->head_count, deviation, "critics.scales");
     for (uint32_t i = 0; i < self->count; i++) {
         char prefix[32];
         snprintf(prefix, sizeof prefix, "critics.%u", i);

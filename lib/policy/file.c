@@ -144,7 +144,7 @@ static e2c_status load(e2c_policy **policy, loader *self, const char *path,
     TRY(policy_allocate(*policy));
     policy_exchange(self->file, *policy, "");
     TRY(archive_status(self->file));
-    archive_start_reading(self->file);
+    archive_set_mode(self->file, ARCHIVE_READ);
     policy_exchange(self->file, *policy, "");
     status = policy_check_finite(*policy, E2C_ERROR_FORMAT);
     return status == E2C_OK ? archive_status(self->file) : FAIL_AT(status, "%s", path);

@@ -127,6 +127,7 @@ static void copy_weights(e2c_policy *self, const e2c_policy *source) {
 void policy_copy(e2c_policy *self, const e2c_policy *source) {
     copy_weights(self, source);
     self->mode = source->mode;
+    self->cutoff = source->cutoff;
 }
 
 /* Separate weights belong to one agent each: there is no right way to merge or to add to them. */
@@ -170,15 +171,15 @@ e2c_status policy_check_fit(const e2c_policy *self, const team *found) {
 }
 
 e2c_status policy_check_finite(const e2c_policy *self, e2c_status status) {
+    if (!(self->cutoff >= 0 && self->cutoff <= 1))
+        return FAIL(status, "the cutoff is not from 0 to 1");
     for (uint32_t g = 0; g < self->team.group_count; g++) {
         const normaliser *inputs = &self->normalisers[g];
-        bool valid = isfinite(inputs->count) && inputs->count >= 0;
+        bool valid = true;
         for (uint32_t i = 0; i < inputs->size; i++)
-            valid &= isfinite(inputs->mean[i]) && isfinite(inputs->scale[i]) &&
-                     isfinite(inputs->exact_mean[i]) && isfinite(inputs->variance[i]) &&
-                     inputs->variance[i] >= 0;
+            valid &= isfinite(inputs->centre[i]) && isfinite(inputs->scale[i]);
         if (!valid)
-            return FAIL(status, "the normaliser of group %u is negative or not finite", g);
+            return FAIL(status, "the normaliser of group %u is not finite", g);
     }
     for (uint32_t a = 0; a < self->actor_count; a++) {
         const net *network = self->actors[a].net;
@@ -191,6 +192,8 @@ e2c_status policy_check_finite(const e2c_policy *self, e2c_status status) {
 
 void policy_exchange(archive *file, e2c_policy *self, const char *prefix) {
     char name[NAME_SIZE];
+    if (archive_format(file) > 1)
+        archive_tensor(file, TENSOR_F32, &self->cutoff, 1, 0, "%scutoff", prefix);
     for (uint32_t g = 0; g < self->team.group_count; g++) {
         snprintf(name, sizeof name, "%sgroups.%u.observation", prefix, g);
         normaliser_exchange(file, &self->normalisers[g], name);

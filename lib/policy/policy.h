@@ -26,6 +26,7 @@ struct e2c_policy {
     actor *actors;
     uint32_t actor_count;
     e2c_action_mode mode; /* Sampled or greedy. */
+    float cutoff;         /* See nn/distribution.h. */
 
     /* Null until policy_record. `record` owns the others. */
     json_t *record;

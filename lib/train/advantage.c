@@ -2,19 +2,20 @@
 
 #include "core/error.h"
 #include "core/ranks.h"
+#include "core/tuning.h"
 #include "train/equations.h"
 
+#include <float.h>
 #include <string.h>
 #include <sys/param.h>
-
-#define HISTORY_RATE 0.1
-
-/* A signal that has died away leaves only noise, which must not be scaled back up. */
-#define LEAST_SHARE_OF_WIDEST 1e-2
 
 /* A lane's sums: these for each head, then each agent's active steps. Advantages count where the
  * agent was active. Targets count everywhere, because a team's outcome goes on without it. */
 enum {
+    SUM_SIGNAL,
+    SUM_SHAPED,
+    SUM_SHAPED_SQUARE,
+    SUM_POTENTIAL,
     SUM_ADVANTAGE,
     SUM_ADVANTAGE_SIZE,
     SUM_ADVANTAGE_SQUARE,
@@ -37,7 +38,7 @@ e2c_status advantages_init(advantages *self, arena *memory, rollout *experience)
     ALLOCATE(memory, self->raw, times(rows, heads));
     ALLOCATE(memory, self->targets, times(rows, heads));
     ALLOCATE(memory, self->goals, rows);
-    ALLOCATE(memory, self->histories, heads);
+    ALLOCATE(memory, self->scales, heads);
     ALLOCATE(memory, self->summaries, heads);
     ALLOCATE(memory, self->weights, agents * heads);
     if (!ALLOCATE(memory, self->sums, stage->lane_count + 1))
@@ -49,11 +50,27 @@ e2c_status advantages_init(advantages *self, arena *memory, rollout *experience)
     return E2C_OK;
 }
 
+/* The offset's worth over the rest of an episode, from `time` on. Critics learn the value less this
+ * potential, which changes no policy's standing (Ng, Harada and Russell, 1999). */
+static double potential(const rollout *seen, discount sum, double offset, double time) {
+    double steps = sum.endless ? INFINITY : seen->now->horizon - time;
+    return offset == 0 ? 0 : offset * discounted_steps(sum.gamma, steps);
+}
+
+/* The potential's fall over a step, without the rounding of a difference. */
+static double potential_spent(const rollout *seen, discount sum, double offset, size_t slot) {
+    double time = seen->times[slot];
+    if (seen->endings[slot] && !bootstraps(sum, seen->endings[slot]))
+        return potential(seen, sum, offset, time);
+    return sum.endless || time < seen->now->horizon ? offset : 0;
+}
+
 static void estimate_head(advantages *self, const lane *part, uint32_t head, double *sums) {
     const rollout *seen = self->experience;
     const plan *run = seen->plan;
     size_t agents = seen->judges->agents->agent_count, heads = run->head_count;
-    float gamma = head_discount(seen, head).gamma, lambda = head_discount(seen, head).lambda;
+    discount sum = head_discount(seen, head);
+    double offset = self->scales[head].offset, centre = seen->judges->scales[head].mean;
     const float *next_values = seen->last_values + part->first * agents * heads + head;
     const float *next_advantages = NULL;
     double total[SUM_KINDS] = {0};
@@ -64,12 +81,18 @@ static void estimate_head(advantages *self, const lane *part, uint32_t head, dou
         const uint8_t *active = seen->active + slot * agents;
         float *raw = self->raw + first;
         for (size_t i = 0, at = 0; i < part->count; i++) {
-            float onward = seen->ended[slot + i] ? 0 : gamma;
+            float onward = seen->endings[slot + i] ? 0 : sum.gamma;
+            double spent = potential_spent(seen, sum, offset, slot + i);
+            total[SUM_POTENTIAL] += potential(seen, sum, offset, seen->times[slot + i]);
             for (size_t a = 0; a < agents; a++, at += heads) {
-                raw[at] = generalised_advantage(signals[at], values[at], next_values[at],
+                double shaped = signals[at] - spent;
+                raw[at] = generalised_advantage((float)shaped, values[at], next_values[at],
                                                 next_advantages ? next_advantages[at] : 0, onward,
-                                                lambda);
-                double counted = *active++ ? raw[at] : 0, target = raw[at] + values[at];
+                                                sum.lambda);
+                double counted = *active++ ? raw[at] : 0, target = raw[at] + values[at] - centre;
+                total[SUM_SIGNAL] += signals[at];
+                total[SUM_SHAPED] += shaped;
+                total[SUM_SHAPED_SQUARE] += shaped * shaped;
                 total[SUM_ADVANTAGE] += counted;
                 total[SUM_ADVANTAGE_SIZE] += fabs(counted);
                 total[SUM_ADVANTAGE_SQUARE] += counted * counted;
@@ -121,48 +144,59 @@ static e2c_status total_sums(advantages *self, const e2c_hooks *hooks) {
     return ranks_sum(hooks, total, size);
 }
 
-static void follow(double *average, double value) {
-    *average += HISTORY_RATE * (value - *average);
+static e2c_status estimate(advantages *self, const e2c_hooks *hooks) {
+    const driver *stage = self->experience->stage;
+    TRY(pool_run(stage->pool, stage->lane_count, estimate_lane, self));
+    return total_sums(self, hooks);
 }
 
-static double floored_deviation(double variance, double *widest) {
-    double deviation = sqrt(fmax(variance, 0));
-    *widest = fmax(*widest, deviation);
-    return fmax(deviation, LEAST_SHARE_OF_WIDEST * *widest);
+static const double *totals_of(const advantages *self, uint32_t head) {
+    return self->sums[self->experience->stage->lane_count] + (size_t)head * SUM_KINDS;
 }
 
-/* Updates a head's scales, so that nothing after this depends on the user's units. */
+/* False for a constant, whatever the rounding of its sums. */
+static bool signal_varies(const double *sums, double rows) {
+    double mean = sums[SUM_SHAPED] / rows, variance = sums[SUM_SHAPED_SQUARE] / rows - mean * mean;
+    return sums[SUM_SIGNAL] != 0 && variance > rows * DBL_EPSILON * mean * mean;
+}
+
+/* A moving mean that no one value takes further than a few times `size`. */
+static double follow(double average, double value, double rate, double size) {
+    double most = rate == 1 ? INFINITY : OUTLIER_SIZES * size;
+    return average + rate * fmin(fmax(value - average, -most), most);
+}
+
+/* Updates a head's scales, so that nothing after this depends on the user's units. A signal that
+ * has died away leaves only the critic's noise, which must not be scaled back up. */
 static e2c_status rescale_head(advantages *self, uint32_t head, double active, double rows) {
-    const double *sums = self->sums[self->experience->stage->lane_count] + (size_t)head * SUM_KINDS;
+    const double *sums = totals_of(self, head);
     if (!isfinite(sums[SUM_TARGET_SQUARE]))
         return FAIL(E2C_ERROR_NUMERIC, "the sums of rewards or costs overflow: use smaller units");
+    critics *judges = self->experience->judges;
+    value_scale old = judges->scales[head];
+    head_scale *scale = &self->scales[head];
     head_summary *summary = &self->summaries[head];
-    double mean = sums[SUM_TARGET] / rows, square = sums[SUM_TARGET_SQUARE] / rows;
+    double shift = sums[SUM_TARGET] / rows, square = sums[SUM_TARGET_SQUARE] / rows;
+    double size = sums[SUM_ADVANTAGE_SIZE] / active;
     summary->advantage_mean = sums[SUM_ADVANTAGE] / active;
     double variance = sums[SUM_ADVANTAGE_SQUARE] / active - pow(summary->advantage_mean, 2);
-    summary->value_mean = mean - summary->advantage_mean;
+    summary->value_mean = old.mean + shift - summary->advantage_mean +
+                          sums[SUM_POTENTIAL] / (double)self->experience->plan->batch;
     summary->explained_variance =
-        square > mean * mean ? 1 - variance / (square - mean * mean) : NAN;
-    if (square == 0)
+        square > shift * shift ? 1 - variance / (square - shift * shift) : NAN;
+    summary->advantage_size = scale->size;
+    if (size == 0 || (scale->size > 0 && !signal_varies(sums, rows)))
         return E2C_OK;
 
-    head_history *history = &self->histories[head];
-    follow(&history->weight, 1);
-    follow(&history->target_mean, mean);
-    follow(&history->target_square, square);
-    follow(&history->advantage_variance, variance);
-    follow(&history->advantage_size, sums[SUM_ADVANTAGE_SIZE] / active);
-    summary->rarity = rarity(history->advantage_variance / history->weight,
-                             history->advantage_size / history->weight);
-    mean = history->target_mean / history->weight;
-    square = history->target_square / history->weight;
+    double rate = fmax(1 / ++scale->updates, SCALE_RATE);
+    summary->advantage_size += rate * (size - scale->size);
+    scale->size = follow(scale->size, size, rate, scale->size);
+    scale->offset = (float)follow(scale->offset, sums[SUM_SIGNAL] / rows, SCALE_RATE, scale->size);
+    double mean = follow(old.mean, old.mean + shift, rate, old.deviation);
     /* Float rounding is all the spread that equal targets have. */
-    double rounding = 1e-8 * square;
-    summary->advantage_deviation = floored_deviation(
-        history->advantage_variance / history->weight + rounding, &history->widest_advantage);
     double deviation =
-        floored_deviation(square - mean * mean + 1e4 * rounding, &history->widest_target);
-    critics_pop_art(self->experience->judges, head, (value_scale){(float)mean, (float)deviation});
+        fmax(follow(old.deviation, sqrt(square), rate, old.deviation), 1e-5 * fabs(mean));
+    critics_pop_art(judges, head, (value_scale){(float)mean, (float)fmax(deviation, FLT_MIN)});
     return E2C_OK;
 }
 
@@ -174,13 +208,12 @@ static void weigh_heads(advantages *self, uint32_t agent) {
     if (plan_has_entropy_head(run))
         weights[HEAD_ENTROPY] = self->entropy_weight;
     for (uint32_t head = run->first_limit_head; head < run->head_count; head++)
-        weights[head] = -(float)(self->summaries[head].rarity *
-                                 e2c_constraints_multiplier(seen->constraints,
-                                                            head - run->first_limit_head, agent));
+        weights[head] = -(float)e2c_constraints_multiplier(seen->constraints,
+                                                           head - run->first_limit_head, agent);
     lagrangian_weights(weights, run->head_count);
     for (uint32_t head = 0; head < run->head_count; head++) {
-        double deviation = self->summaries[head].advantage_deviation;
-        weights[head] = deviation > 0 ? (float)(weights[head] / deviation) : 0;
+        double size = self->summaries[head].advantage_size;
+        weights[head] = size > 0 ? (float)(ADVANTAGE_SIZE * weights[head] / size) : 0;
     }
 }
 
@@ -213,24 +246,26 @@ static e2c_status set_goals(void *context, uint32_t index, uint32_t worker) {
     return E2C_OK;
 }
 
-e2c_status advantages_compute(advantages *self, const e2c_hooks *hooks) {
+e2c_status advantages_compute(advantages *self, bool first, const e2c_hooks *hooks) {
     const driver *stage = self->experience->stage;
     const plan *run = self->experience->plan;
     uint32_t agents = stage->env->team.agent_count;
-    TRY(pool_run(stage->pool, stage->lane_count, estimate_lane, self));
-    TRY(total_sums(self, hooks));
-
-    double active = 0;
+    double rows = (double)run->batch * agents, active = 0;
+    for (uint32_t head = 0; first && head < run->head_count; head++)
+        self->scales[head].offset = 0;
+    TRY(estimate(self, hooks));
+    if (first) {
+        for (uint32_t head = 0; head < run->head_count; head++)
+            self->scales[head].offset = (float)(totals_of(self, head)[SUM_SIGNAL] / rows);
+        TRY(estimate(self, hooks));
+    }
     for (uint32_t a = 0; a < agents; a++)
         active += self->active_steps[a];
-    for (uint32_t head = 0; head < run->head_count; head++) {
-        self->summaries[head].advantage_deviation = 0;
-        self->summaries[head].rarity = 1;
-        TRY(rescale_head(self, head, fmax(active, 1), (double)run->batch * agents));
-    }
+    for (uint32_t head = 0; head < run->head_count; head++)
+        TRY(rescale_head(self, head, fmax(active, 1), rows));
     double quiet = self->experience->total.counts[COUNT_QUIET_STEPS] / (double)run->batch;
     self->entropy_weight = self->experience->now->entropy_weight;
-    if (run->keys.entropy_mix == MIX_ADVANTAGE)
+    if (run->keys.entropy_mix == MIX_ADVANTAGE && NEED)
         self->entropy_weight *= (float)need_to_explore(quiet);
     for (uint32_t a = 0; a < agents; a++)
         weigh_heads(self, a);
@@ -238,6 +273,8 @@ e2c_status advantages_compute(advantages *self, const e2c_hooks *hooks) {
 }
 
 void advantages_exchange(archive *file, advantages *self) {
-    archive_tensor(file, TENSOR_F64, self->histories, self->experience->plan->head_count,
-                   sizeof(head_history) / sizeof(double), "advantages.histories");
+    size_t heads = self->experience->plan->head_count;
+    ARCHIVE_FIELD(file, self->scales, heads, offset, "advantages");
+    ARCHIVE_FIELD(file, self->scales, heads, size, "advantages");
+    ARCHIVE_FIELD(file, self->scales, heads, updates, "advantages");
 }

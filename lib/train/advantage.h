@@ -11,16 +11,16 @@ typedef struct goal {
     float weight;    /* 1 for an active agent. */
 } goal;
 
-/* Moving averages over iterations, for one head. */
-typedef struct head_history {
-    double weight; /* The sum of the averages' weights, which corrects their start from 0. */
-    double target_mean, target_square, advantage_variance, advantage_size;
-    double widest_target, widest_advantage; /* The largest deviations so far. */
-} head_history;
+/* What makes one head independent of the user's units. Its critic's scale is in `critics`. */
+typedef struct head_scale {
+    double offset;  /* The moving mean of the signal, which no critic has to learn. */
+    double size;    /* The moving mean of |advantage|; 0 until the signal has varied. */
+    double updates; /* Rollouts in which it has. */
+} head_scale;
 
 /* One rollout's figures for one head, in the user's units. */
 typedef struct head_summary {
-    double advantage_mean, advantage_deviation, largest_advantage, rarity;
+    double advantage_mean, advantage_size, largest_advantage;
     double value_mean, explained_variance;
 } head_summary;
 
@@ -29,7 +29,7 @@ typedef struct advantages {
     float *raw;     /* [slots][agents][heads] */
     float *targets; /* [slots][agents][heads] In the units of the critics' outputs. */
     goal *goals;    /* [slots][agents] */
-    head_history *histories;
+    head_scale *scales;
     head_summary *summaries;
     double *active_steps; /* [agents] In this rollout, over all ranks. */
     float entropy_weight; /* β in this iteration. */
@@ -39,8 +39,9 @@ typedef struct advantages {
 
 e2c_status advantages_init(advantages *self, arena *memory, rollout *experience);
 
-/* Fills every array, and rescales the critics' heads to the new targets. */
-e2c_status advantages_compute(advantages *self, const e2c_hooks *hooks);
+/* Fills every array, and rescales the critics' heads to the new targets. The `first` rollout of a
+ * run sets the offsets. */
+e2c_status advantages_compute(advantages *self, bool first, const e2c_hooks *hooks);
 
 void advantages_exchange(archive *file, advantages *self);
 

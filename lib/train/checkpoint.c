@@ -1,6 +1,7 @@
 /* A checkpoint is the latest policy's file, with the rest of the run in further tensors. */
 #include "core/error.h"
-#include "train/trainer.h"
+#include "core/number.h"
+#include "train/migration.h"
 
 #include <float.h>
 #include <string.h>
@@ -12,11 +13,14 @@
 /* The checksum finds accidents, but anyone can give a false file a true one. These are the values
  * that may be unknown, or on whose range the code relies. All others need only be finite. */
 static const archive_range ranges[] = {
-    {"run.totals", offsetof(running_totals, episode_length) / sizeof(double), true, 1, MOST_COUNT},
-    {"run.totals", ARCHIVE_ALL, true, -DBL_MAX, DBL_MAX},
-    {"constraints.controllers", ARCHIVE_ALL, true, -DBL_MAX, DBL_MAX},
-    {"_count", ARCHIVE_ALL, false, 0, DBL_MAX},
-    {"_variance", ARCHIVE_ALL, false, 0, DBL_MAX},
+    {"run.episode_length", ARCHIVE_ALL, true, 1, MOST_COUNT},
+    {"_return", ARCHIVE_ALL, true, -DBL_MAX, DBL_MAX},
+    {"constraints.cost.mean", ARCHIVE_ALL, true, -DBL_MAX, DBL_MAX},
+    {".values", ARCHIVE_ALL, true, -FLT_MAX, FLT_MAX}, /* A sketch's. */
+    {"cutoff", ARCHIVE_ALL, false, 0, 1},
+    {"adam.rate_gains", ARCHIVE_ALL, false, 0, 1},
+    {"selection.rounds", ARCHIVE_ALL, false, 0, 64},
+    {"selection.episodes", ARCHIVE_ALL, false, 0, MOST_COUNT},
     {".second.", ARCHIVE_ALL, false, 0, DBL_MAX},
     {"adam.steps", ARCHIVE_ALL, false, 0, MOST_COUNT},
     {"env.progress", 1, false, 0, MOST_COUNT},       /* The step. */
@@ -31,8 +35,17 @@ static const archive_range ranges[] = {
     {0}};
 
 static void exchange_metrics(archive *file, e2c_trainer *self) {
-    archive_tensor(file, TENSOR_F64, &self->totals, sizeof self->totals / sizeof(double), 0,
-                   "run.totals");
+    ARCHIVE_FIELD(file, &self->totals, 1, seconds, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, environment_seconds, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, acting_seconds, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, update_seconds, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, validation_steps, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, test_steps, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, episode_length, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, validation_return, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, first_return, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, least_return, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, most_return, "run");
     archive_tensor(file, TENSOR_F64, self->total_costs, self->env->team.cost_count, 0,
                    "run.total_costs");
 }
@@ -48,20 +61,22 @@ static e2c_status exchange_run(archive *file, e2c_trainer *self, const position 
     constraints_exchange(file, self->constraints);
     if (self->entropy)
         entropy_exchange(file, self->entropy);
+    inputs_exchange(file, &self->experience.inputs);
     selection_exchange(file, &self->choice);
+    selection_exchange_snapshots(file, &self->choice);
     if (at->phase == PHASE_DONE)
         verdict_exchange(file, self->test.verdict);
     return archive_status(file);
 }
 
-#define RUN_LAYOUT "{s:s, s:o, s:I, s:I, s:I, s:I, s:I, s:b, s:b}"
+#define RUN_LAYOUT "{s:s, s:o, s:I, s:I, s:I, s:I, s:I, s:b, s:b, s:b}"
 
 /* `lost` says that episodes were under way which the file does not hold. */
 static void describe_run(archive *file, const e2c_trainer *self, position at, bool lost) {
     json_t *run =
         json_pack(RUN_LAYOUT, "task", self->env->spec.name, "settings", json_incref(self->keys),
                   "phase", at.phase, "iteration", at.iteration, "restarts", at.restarts, "episodes",
-                  at.episodes, "episodes_unbroken", at.episodes_unbroken, "episodes_under_way",
+                  at.episodes, "steps", at.steps, "warm", at.warm, "episodes_under_way",
                   at.episodes_under_way, "episodes_lost", lost);
     archive_set_json(file, "run", run);
 }
@@ -100,58 +115,113 @@ e2c_status e2c_trainer_save(e2c_trainer *trainer, const char *path) {
     return status;
 }
 
-static bool counts_fit(const position *at, uint64_t iterations) {
-    return at->phase <= PHASE_DONE && at->iteration <= iterations &&
-           at->iteration != (at->phase == PHASE_ROLLOUT ? iterations : 0) &&
-           (double)(at->restarts | at->episodes | at->episodes_unbroken) <= MOST_COUNT;
+static bool counts_fit(const position *at, uint64_t budget) {
+    return at->phase <= PHASE_DONE &&
+           (at->phase == PHASE_ROLLOUT ? at->steps < budget : at->iteration > 0) &&
+           (double)(at->iteration | at->restarts | at->episodes | at->steps) <= MOST_COUNT;
 }
 
-static e2c_status read_position(position *at, int *lost, json_t *run, const e2c_trainer *self) {
+/* What a checkpoint's description says, and what comes of it. */
+typedef struct saved_run {
+    position at;
+    bool extended; /* By a larger `steps`. */
+    bool chosen;   /* Whether its policy is the one that validation chose. */
+    bool lost;     /* Episodes that were under way. */
+    e2c_action_mode mode;
+} saved_run;
+
+/* A larger budget is no conflict, if the run has not used that up too. */
+static e2c_status check_settings(saved_run *saved, json_t *keys, const e2c_trainer *self) {
+    const char *text = json_string_value(json_object_get(keys, "steps"));
+    double budget, now = (double)self->plan.keys.steps;
+    if (text && number_parse(&budget, text) && budget < now) {
+        saved->extended = (double)saved->at.steps < now;
+        if (json_object_set(keys, "steps", json_object_get(self->keys, "steps")) != 0)
+            return FAIL(E2C_ERROR_MEMORY, "out of memory, reading the description of the run");
+    }
+    return config_check_conflicts(self->keys, keys, team_first_cost(&self->env->team));
+}
+
+static e2c_status read_position(saved_run *saved, json_t *run, const e2c_trainer *self) {
+    position *at = &saved->at;
     const char *task;
     json_t *keys;
-    int under_way;
+    int warm, under_way, lost;
     json_error_t error;
     if (json_unpack_ex(run, &error, 0, RUN_LAYOUT, "task", &task, "settings", &keys, "phase",
                        &at->phase, "iteration", &at->iteration, "restarts", &at->restarts,
-                       "episodes", &at->episodes, "episodes_unbroken", &at->episodes_unbroken,
-                       "episodes_under_way", &under_way, "episodes_lost", lost))
+                       "episodes", &at->episodes, "steps", &at->steps, "warm", &warm,
+                       "episodes_under_way", &under_way, "episodes_lost", &lost))
         return json_error_code(&error) == json_error_out_of_memory
                    ? FAIL(E2C_ERROR_MEMORY, "out of memory, reading the description of the run")
                    : FAIL(E2C_ERROR_FORMAT, "the description of the run is damaged");
     if (strcmp(task, self->env->spec.name) != 0)
         return FAIL(E2C_ERROR_ARGUMENT, "the task is \"%s\" but was \"%s\"", self->env->spec.name,
                     task);
-    TRY(config_check_conflicts(self->keys, keys, team_first_cost(&self->env->team)));
-    if (!counts_fit(at, self->plan.iterations))
+    TRY(check_settings(saved, keys, self));
+    if (!counts_fit(at, (uint64_t)self->plan.keys.steps))
         return FAIL(E2C_ERROR_FORMAT, "its counts do not fit this run");
-    at->episodes_under_way = under_way && can_hold_episodes(self);
-    *lost |= under_way && !at->episodes_under_way;
+    saved->chosen = at->phase >= PHASE_TEST;
+    at->warm = warm;
+    /* A larger budget may have more instances. */
+    at->episodes_under_way = under_way && can_hold_episodes(self) && !saved->extended;
+    saved->lost = !saved->extended && (lost || (under_way && !at->episodes_under_way));
+    if (saved->extended)
+        at->phase = PHASE_ROLLOUT;
     return E2C_OK;
+}
+
+static e2c_status read_mode(e2c_action_mode *mode, const archive *file) {
+    const char *text = archive_text(file, "policy");
+    if (!text)
+        return FAIL(E2C_ERROR_FORMAT, "the file holds no policy");
+    json_t *description;
+    TRY(archive_parse(&description, text, strlen(text), "the policy's description"));
+    text = json_string_value(json_object_get(description, "actions"));
+    *mode = text && strcmp(text, "greedy") == 0 ? E2C_ACTIONS_GREEDY : E2C_ACTIONS_SAMPLED;
+    json_decref(description);
+    return E2C_OK;
+}
+
+static e2c_status read_description(saved_run *saved, archive *file, e2c_trainer *self) {
+    const char *text = archive_text(file, "run");
+    if (!text)
+        return FAIL(E2C_ERROR_FORMAT, "this is a policy, not a checkpoint: warm-start from it");
+    json_t *run;
+    TRY(archive_parse(&run, text, strlen(text), "the description of the run"));
+    e2c_status status = migrate_checkpoint(file, run, self);
+    if (status == E2C_OK)
+        status = read_position(saved, run, self);
+    json_decref(run);
+    return status == E2C_OK ? read_mode(&saved->mode, file) : status;
+}
+
+static void take_up_selection(e2c_trainer *self, const saved_run *saved) {
+    self->policy->mode = saved->mode;
+    if (saved->extended) {
+        selection_reopen(&self->choice, saved->chosen ? self->policy : NULL);
+        self->policy->cutoff = 0;
+    } else if (self->at.phase == PHASE_VALIDATION && !selection_under_way(&self->choice)) {
+        trainer_start_selection(self);
+    }
 }
 
 /* Verifies the whole file before it changes anything. The environment comes first, because its
  * `load` callback may still fail. After that, only a lack of memory or a false verdict can. */
 static e2c_status read_run(archive *file, e2c_trainer *self) {
-    const char *text = archive_text(file, "run");
-    if (!text)
-        return FAIL(E2C_ERROR_FORMAT, "this is a policy, not a checkpoint: warm-start from it");
-    position at;
-    int lost;
-    json_t *run;
-    TRY(archive_parse(&run, text, strlen(text), "the description of the run"));
-    e2c_status status = read_position(&at, &lost, run, self);
-    json_decref(run);
-    TRY(status);
-
+    saved_run saved = {0};
+    TRY(read_description(&saved, file, self));
+    position at = saved.at;
     archive_check_values(file, ranges);
     policy_exchange(file, self->policy, "");
     TRY(exchange_run(file, self, &at));
-    archive_start_reading(file);
+    archive_set_mode(file, ARCHIVE_READ);
     TRY(exchange_run(file, self, &at));
     policy_exchange(file, self->policy, "");
     verdict_restore(self->test.verdict, NULL);
     self->at = at;
-    status = trainer_record(self);
+    take_up_selection(self, &saved);
+    e2c_status status = trainer_record(self);
     if (status != E2C_OK) {
         self->at = (position){0}; /* So that the host can try again. */
         return status;
@@ -159,7 +229,7 @@ static e2c_status read_run(archive *file, e2c_trainer *self) {
     self->resumed = true;
     self->env->driver = self;
     report_resumed(self);
-    if (lost)
+    if (saved.lost)
         notify(&self->memory.hooks, "the checkpoint does not hold the environment's state, so "
                                     "training resumes from fresh episodes");
     return E2C_OK;

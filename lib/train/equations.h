@@ -5,10 +5,15 @@
 
 #include <math.h>
 
-/* Where each agent has its own reward: its part of their mean, and `teammates` times the others'.
- */
+/* Where each agent has its own reward: a mean of them all, in which each teammate's weighs
+ * `teammates` times its own. */
 static inline double blended_reward(double mean, double own, double agents, double teammates) {
-    return teammates * mean + (1 - teammates) * own / agents;
+    return (teammates * agents * mean + (1 - teammates) * own) / (1 + teammates * (agents - 1));
+}
+
+/* The discounted number of `steps` steps, which may be infinite. */
+static inline double discounted_steps(double gamma, double steps) {
+    return steps <= 0 ? 0 : gamma == 1 ? steps : (1 - pow(gamma, steps)) / (1 - gamma);
 }
 
 /* Generalised advantage estimation (Schulman et al., 2016), from the following step back.
@@ -36,20 +41,6 @@ static inline void lagrangian_weights(float *weights, unsigned count) {
         weights[i] /= sqrtf(squares);
 }
 
-/* What a cost's λ is multiplied by. The deviation of a rare cost's advantage is mostly the luck of
- * when it strikes, and dividing by it would hide the cost. The mean size does not have that fault.
- * This is their ratio, which is 1 for a normal distribution. */
-static inline double rarity(double variance, double mean_size) {
-    double normal_size = sqrt(M_2_PI * fmax(variance, 0));
-    return mean_size > 0 ? fmin(fmax(normal_size / mean_size, 1), 30) : 1;
-}
-
-/* What the scheduled deviation of controls is divided by, given the largest λ. Their noise may cost
- * more than a limit allows, and then no mean can help and λ would wind up. */
-static inline double noise_divisor(double multiplier) {
-    return hypot(1, multiplier);
-}
-
 /* The entropy reward's share of its weight. Where a task's reward changes in every step it already
  * tells an agent where to go, and the entropy reward only distracts. */
 static inline double need_to_explore(double share_of_steps_without_news) {
@@ -69,13 +60,6 @@ static inline term clipped_objective(float ratio, float advantage, float unclipp
     bounded = bounded < low ? low : bounded;
     float moving = ratio * advantage, held = bounded * advantage, cost = ratio * unclipped;
     return (term){(moving <= held ? moving : held) + cost, (moving <= held ? moving : 0) + cost};
-}
-
-/* A control's mean that lies past its bounds has no effect, and so no gradient to bring it back. */
-static inline term bound_loss(float mean) {
-    float inside = mean > 1 ? 1 : mean;
-    inside = inside < -1 ? -1 : inside;
-    return (term){0.05f * (mean - inside) * (mean - inside), 0.1f * (mean - inside)};
 }
 
 static inline term value_loss(float value, float target) {

@@ -1,5 +1,6 @@
 #include "train/outcome.h"
 
+#include "core/tuning.h"
 #include "train/equations.h"
 
 #include <string.h>
@@ -26,7 +27,8 @@ void outcome_init(rollout *self, arena *memory) {
     size_t agents = self->stage->env->team.agent_count, heads = self->plan->head_count;
     uint32_t workers = pool_workers(self->stage->pool);
     ALLOCATE(memory, self->signals, times(slots * agents, heads));
-    ALLOCATE(memory, self->ended, slots);
+    ALLOCATE(memory, self->endings, slots);
+    ALLOCATE(memory, self->times, slots);
     ALLOCATE(memory, self->episodes, instances * account_size(self));
     if (!ALLOCATE(memory, self->outcome_scratch, workers))
         return;
@@ -44,7 +46,7 @@ static double *episode_account(const rollout *self, uint32_t instance) {
  * an episode. So their first episodes are cut to lengths that spread them out. */
 static uint64_t first_cut(const rollout *self, uint32_t instance) {
     uint64_t length = self->stage->env->spec.max_steps;
-    if (length <= self->plan->rollout)
+    if (length <= self->plan->rollout || !CUT)
         return 0;
     return length * (self->stage->first_instance + instance) / self->stage->all_instances;
 }
@@ -110,7 +112,7 @@ e2c_status outcome_record(rollout *self, const lane *part, uint32_t worker, cons
     const struct outcome_scratch *scratch = &self->outcome_scratch[worker];
     size_t agents = env->team.agent_count, heads = run->head_count;
     float *signals = self->signals + slot * agents * heads;
-    double reward = env_team_reward(env, frame), teammates = run->keys.reward_teammates;
+    double reward = env_team_reward(env, frame), teammates = self->now->reward_teammates;
 
     constraints_step(run->constrained ? scratch->limit_signals : NULL, self->constraints,
                      frame->index, frame->costs);
@@ -126,8 +128,10 @@ e2c_status outcome_record(rollout *self, const lane *part, uint32_t worker, cons
             own[head] = scratch->limit_signals[(head - run->first_limit_head) * agents + a];
     }
     rollout_tally *sums = &self->tallies[part->index];
+    uint8_t ending = *frame->terminated ? ENDING_TERMINATED : *frame->truncated * ENDING_TRUNCATED;
     account_step(self, sums, frame, reward);
-    self->ended[slot] = env_episode_over(frame);
+    self->endings[slot] = ending ? ending : *frame->truncated * ENDING_CUT;
+    self->times[slot] = (float)(frame->step - 1);
     if (self->now->entropy_weight == 0)
         return E2C_OK;
     return add_entropy_reward(self, sums, scratch->entropy_rewards, signals, frame);

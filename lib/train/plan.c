@@ -1,26 +1,16 @@
 #include "train/plan.h"
 
 #include "core/error.h"
+#include "core/tuning.h"
 #include "nn/net.h"
 
 #include <math.h>
 #include <sys/param.h>
 
-enum {
-    SMALLEST_BATCH = 512,
-    LARGEST_BATCH = 8192,
-    SHORTEST_ROLLOUT = 8,
-    LONGEST_CHUNK = 128,
-    MOST_SPARE_EPISODES = 20000,
-    FEWEST_VALIDATION_EPISODES = 32
-};
+enum { SHORTEST_ROLLOUT = 8, LONGEST_CHUNK = 128, MOST_SPARE_EPISODES = 20000 };
 
-#define BATCH_FACTOR 1.25
-
-/* Shares of the step budget. */
+/* Of the step budget. */
 #define TEST_SHARE 0.02
-#define VALIDATION_SHARE 0.04
-#define VALIDATION_PERIOD 0.15
 
 /* A larger budget goes half to more iterations and half to larger ones. Whole episodes, where they
  * fit, keep every batch alike. */
@@ -66,7 +56,6 @@ e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env,
     self->batch = all_instances * self->rollout;
     if (times(self->batch, env->team.agent_count) > INT32_MAX)
         return FAIL(E2C_ERROR_ARGUMENT, "envs × rollout × agents may be at most %d", INT32_MAX);
-    self->iterations = howmany((uint64_t)keys->steps, self->batch);
     self->chunk = recurrent ? choose_chunk(self, env->instance_count) : 1;
     self->chunk_count = howmany(self->rollout, self->chunk);
     self->minibatches = MIN((uint32_t)keys->minibatches, self->chunk_count * env->instance_count);
@@ -82,35 +71,54 @@ e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env,
     return E2C_OK;
 }
 
-/* An automatic decay rate: one whose reach fits into an episode `reaches` times, within bounds. */
-static float decay(double key, double horizon, double reaches, double least, double most) {
-    return (float)(key != AUTO ? key : fmin(fmax(1 - reaches / horizon, least), most));
+double plan_progress(const plan *self, uint64_t steps) {
+    uint64_t left = (uint64_t)self->keys.steps - MIN(steps, (uint64_t)self->keys.steps);
+    return (double)steps / (double)(steps + howmany(left, self->batch) * self->batch);
 }
 
-schedule plan_schedule(const plan *self, uint64_t iteration, double episode_length) {
+/* A discount and a share of the blame speed early learning, but bias it. This is how much of them
+ * is left: nothing, well before the end. */
+static double bias_left(double progress) {
+    return fmax(1 - pow(progress / UNBIASED_FROM, BIAS_POWER), 0);
+}
+
+static discount choose_discount(double gamma, double lambda, double reach, double progress) {
+    double rising = 1 - pow(bias_left(progress), 2) / fmax(reach, SHORTEST_REACH);
+    return (discount){(float)(gamma != AUTO ? gamma : rising),
+                      (float)(lambda != AUTO ? lambda : GAE_LAMBDA), gamma != AUTO && gamma < 1};
+}
+
+static double choose_teammates(double key, double progress) {
+    return key != AUTO ? key : 1 - (1 - FIRST_TEAMMATES) * bias_left(progress);
+}
+
+schedule plan_schedule(const plan *self, uint64_t steps, double episode_length) {
     const settings *keys = &self->keys;
-    double horizon = self->max_steps ? self->max_steps : episode_length;
-    horizon = isnan(horizon) ? INFINITY : horizon;
-    double progress = (double)iteration / (double)self->iterations;
-    double next = (double)(iteration + 1) / (double)self->iterations;
+    double horizon = self->max_steps ? self->max_steps : round(episode_length);
+    horizon = isnan(horizon) ? (double)keys->steps : horizon;
+    double progress = plan_progress(self, steps), next = plan_progress(self, steps + self->batch);
     double fade = keys->entropy_until > 0 ? fmax(0, 1 - progress / keys->entropy_until) : 1;
-    double deviation = (1 - next) * keys->actor_deviation + next * keys->actor_final_deviation;
+    double most = log((1 - next) * keys->actor_deviation + next * keys->actor_final_deviation);
     return (schedule){
         .progress = progress,
-        .rewards = {decay(keys->gamma, horizon, 1.5, 0.9, 0.99),
-                    decay(keys->gae, horizon, 5, 0.8, 0.92)},
-        .costs = {decay(keys->cost_gamma, horizon, 1.5, 0.9, 0.99),
-                  decay(keys->cost_gae, horizon, 20, 0.2, 0.9)},
+        .horizon = horizon,
+        .rewards = choose_discount(keys->gamma, keys->gae, REWARD_REACH * horizon, progress),
+        .costs = choose_discount(keys->cost_gamma, keys->cost_gae, COST_REACH * horizon, progress),
+        .reward_teammates = choose_teammates(keys->reward_teammates, progress),
+        .cost_teammates = choose_teammates(keys->cost_teammates, progress),
         .learning_rate = (float)(keys->learning_rate * (1 - progress)),
+        .radius = (float)(keys->trust_region * (1 - progress)),
         .entropy_weight = self->explores ? (float)(keys->entropy_weight * fade) : 0,
         .bonus = (float)(keys->actor_bonus * (1 - progress)),
+        .barrier = (float)keys->actor_barrier,
+        .least_log_odds = (float)log(LEAST_ODDS * pow(1 - progress, 2)),
         .held_entropy = (float)(keys->actor_hold * pow(1 - progress, 2)),
-        .next_log_std = (float)log(deviation),
+        .least_log_std = (float)(most - (keys->actor_learn_deviation ? DEVIATION_ROOM * next : 0)),
+        .most_log_std = (float)most,
     };
 }
 
-/* How many episodes a share of the step budget pays for; 0 if their length is unknown. */
-static double affordable(const plan *self, double share, double episode_length) {
+double plan_affordable(const plan *self, double share, double episode_length) {
     return isnan(episode_length) ? 0 : share * (double)self->keys.steps / episode_length;
 }
 
@@ -118,21 +126,7 @@ static double affordable(const plan *self, double share, double episode_length) 
 uint32_t plan_test_episodes(const plan *self, double episode_length) {
     if (self->keys.episodes != AUTO)
         return (uint32_t)self->keys.episodes;
-    double spare = fmin(affordable(self, TEST_SHARE, episode_length), MOST_SPARE_EPISODES);
+    double spare = fmin(plan_affordable(self, TEST_SHARE, episode_length), MOST_SPARE_EPISODES);
     double needed = limits_test_episodes(self->rules, AUTO);
     return (uint32_t)fmin(fmax(spare, needed), self->most_test_episodes);
-}
-
-uint32_t plan_validation_episodes(const plan *self, double episode_length) {
-    double episodes = affordable(self, VALIDATION_SHARE, episode_length);
-    return (uint32_t)fmin(fmax(episodes, FEWEST_VALIDATION_EPISODES),
-                          plan_test_episodes(self, episode_length));
-}
-
-bool plan_validates(const plan *self, uint64_t iterations) {
-    uint64_t count = (uint64_t)self->keys.validations, left = self->iterations - iterations;
-    if (!self->constrained || count == 0)
-        return false;
-    uint64_t gap = (uint64_t)fmax(1, VALIDATION_PERIOD * (double)self->iterations / (double)count);
-    return left % gap == 0 && left / gap < count;
 }

@@ -16,9 +16,8 @@ typedef struct plan {
     uint32_t minibatches;
     uint32_t max_steps; /* Of an episode; 0 if unknown. */
     uint64_t batch;     /* Team steps in an iteration, over all ranks. */
-    uint64_t iterations;
-    bool explores;    /* Whether there is an entropy reward. */
-    bool constrained; /* Whether limits act on training. */
+    bool explores;      /* Whether there is an entropy reward. */
+    bool constrained;   /* Whether limits act on training. */
     uint32_t first_limit_head, head_count;
     const limits *rules;
     uint32_t most_test_episodes; /* What there is room for. */
@@ -32,25 +31,32 @@ static inline bool plan_has_entropy_head(const plan *self) {
 
 typedef struct discount {
     float gamma, lambda;
+    bool endless; /* Whether the sum goes on past a truncation, as it does if a key discounts it. */
 } discount;
 
 /* What changes over a run. */
 typedef struct schedule {
     double progress; /* 0 in the first iteration, approaching 1. */
+    double horizon;  /* `max_steps`, or else the mean length of episodes; `steps` if unknown. */
     discount rewards, costs;
+    double reward_teammates, cost_teammates;
     float learning_rate;
+    float radius;         /* Of the trust region. */
     float entropy_weight; /* Of the entropy reward: β. */
-    float bonus;          /* Of the policy's own entropy. */
-    float held_entropy;   /* The least share of their first entropy that choices keep. */
-    float next_log_std;   /* For the following iteration, unless it is learned. */
+    float bonus, barrier; /* Weights in the actors' loss. */
+    float least_log_odds, held_entropy;
+    float least_log_std, most_log_std; /* For the following iteration. */
 } schedule;
 
-/* `episode_length` is the mean in training, or NaN if no episode has ended. */
-schedule plan_schedule(const plan *self, uint64_t iteration, double episode_length);
-uint32_t plan_test_episodes(const plan *self, double episode_length);
-uint32_t plan_validation_episodes(const plan *self, double episode_length);
+/* The share of the run's steps that `steps` is, in whole iterations from there on. */
+double plan_progress(const plan *self, uint64_t steps);
 
-/* Whether the policy after so many iterations competes on validation episodes. */
-bool plan_validates(const plan *self, uint64_t iterations);
+/* For the iteration after `steps`. `episode_length` is the mean in training, or NaN if no episode
+ * has ended. */
+schedule plan_schedule(const plan *self, uint64_t steps, double episode_length);
+uint32_t plan_test_episodes(const plan *self, double episode_length);
+
+/* How many episodes a share of the step budget pays for; 0 if their length is unknown. */
+double plan_affordable(const plan *self, double share, double episode_length);
 
 #endif

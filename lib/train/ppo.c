@@ -60,15 +60,6 @@ static void measure_actor(const tile *work, const distribution *actions, float c
     sums[LOSS_ACTIONS] += count;
 }
 
-static void add_bound_loss(tile *work, const distribution *actions, float weight) {
-    size_t size = action_output_count(actions->space);
-    for (size_t i = actions->space->logit_count; i < size; i++)
-        for (size_t row = 0; row < actions->rows; row++)
-            work->output_gradients[row * size + i] +=
-                weight * work->goals[row].weight *
-                bound_loss(actions->outputs[row * size + i]).slope;
-}
-
 /* A Gaussian's entropy grows as its log deviation. */
 static void learn_deviations(const tile *work, const learner *one, const ppo_pass *pass) {
     float entropy_slope = 0, *gradient = pass->gradient + net_extras_offset(one->net);
@@ -78,11 +69,12 @@ static void learn_deviations(const tile *work, const learner *one, const ppo_pas
         gradient[i] += work->log_std_gradient[i] + entropy_slope;
 }
 
-/* The loss is the bound loss - (clipped objective + bonus × entropy). */
+/* The loss is barrier weight × barrier - (clipped objective + bonus × entropy). */
 static void actor_backward(tile *work, const learner *one, const float *outputs,
                            const ppo_pass *pass) {
     const rollout *seen = pass->goals->experience;
-    float clip = (float)seen->plan->keys.clip, weight = pass->weight, bonus = pass->bonus;
+    float clip = (float)seen->plan->keys.clip, weight = pass->weight,
+          bonus = seen->now->bonus * pass->gain;
     distribution actions = tile_distribution(work, one, seen->agents->policy->math, outputs);
     compare_with_rollout(work, one, pass->goals, &actions);
     const goal *restrict wanted = work->goals;
@@ -100,7 +92,10 @@ static void actor_backward(tile *work, const learner *one, const float *outputs,
     memset(work->log_std_gradient, 0, one->space->control_count * sizeof(float));
     distribution_backward(&actions, work->output_gradients, work->log_std_gradient, work->slopes,
                           work->entropy_slopes, work->choices, work->draws);
-    add_bound_loss(work, &actions, weight);
+    for (size_t row = 0; row < actions.rows; row++)
+        work->slopes[row] = weight * seen->now->barrier * wanted[row].weight;
+    distribution_add_barrier(&actions, work->output_gradients, work->slopes,
+                             seen->now->least_log_odds);
     net_backward(one->net, work->tapes[one->shape], work->output_gradients, pass->gradient,
                  pass->accumulate);
     if (seen->plan->keys.actor_learn_deviation)

@@ -19,7 +19,7 @@ enum {
 
 typedef struct ppo_pass {
     const advantages *goals;
-    float bonus;     /* The weight of the policy's entropy. */
+    float gain;
     float weight;    /* Of each row in the loss. */
     float *gradient; /* Of the learner's parameters. */
     bool accumulate;

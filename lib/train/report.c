@@ -3,7 +3,7 @@
 #include "train/equations.h"
 #include "train/trainer.h"
 
-enum { FIXED_METRICS = 32, METRICS_PER_COST = 2, METRICS_PER_LIMIT = 7 };
+enum { FIXED_METRICS = 40, METRICS_PER_COST = 2, METRICS_PER_LIMIT = 7 };
 
 typedef struct cursor {
     e2c_trainer *trainer;
@@ -25,16 +25,18 @@ static double mean(double sum, double count) {
 
 static void put_totals(cursor *at) {
     const e2c_trainer *self = at->trainer;
-    double steps = (double)(self->at.iteration * self->plan.batch);
+    double steps = (double)self->at.steps;
     put(at, "steps", NULL, steps);
     put(at, "iteration", NULL, (double)self->at.iteration);
-    put(at, "progress", NULL, (double)self->at.iteration / (double)self->plan.iterations);
+    put(at, "progress", NULL, plan_progress(&self->plan, self->at.steps));
     put(at, "seconds", NULL, self->totals.seconds);
     put(at, "steps_per_second", NULL, mean(steps, self->totals.seconds));
     put(at, "time/environment", NULL, self->totals.environment_seconds);
     put(at, "time/acting", NULL, self->totals.acting_seconds);
     put(at, "time/update", NULL, self->totals.update_seconds);
     put(at, "validation/return", NULL, self->totals.validation_return);
+    put(at, "steps/validation", NULL, self->totals.validation_steps);
+    put(at, "steps/test", NULL, self->totals.test_steps);
     put(at, "episodes", NULL, (double)self->at.episodes);
 }
 
@@ -63,7 +65,7 @@ static void put_limit(cursor *at, uint32_t index) {
         if (gamma < 1) {
             surrogate =
                 self->learning.losses[LOSS_KINDS + index] / (double)self->plan.batch / (1 - gamma);
-            bound = lemma2_bound(surrogate, head->largest_advantage, gamma, self->totals.summed_kl);
+            bound = lemma2_bound(surrogate, head->largest_advantage, gamma, self->trust.summed_kl);
         }
     }
     put(at, "measured", stated->name, reading.mean);
@@ -73,6 +75,16 @@ static void put_limit(cursor *at, uint32_t index) {
     put(at, "cost_value", stated->name, value);
     put(at, "surrogate_cost", stated->name, surrogate);
     put(at, "cost_bound", stated->name, bound);
+}
+
+static double mean_deviation(const e2c_policy *policy) {
+    double sum = 0, count = 0;
+    for (const actor *one = policy->actors; one < policy->actors + policy->actor_count; one++)
+        for (uint32_t i = 0; i < policy->team.groups[one->group].actions.control_count; i++) {
+            sum += expf(actor_log_std(one)[i]);
+            count++;
+        }
+    return mean(sum, count);
 }
 
 static void put_learning(cursor *at) {
@@ -89,8 +101,13 @@ static void put_learning(cursor *at) {
     put(at, "losses/clipfrac", NULL, mean(losses[LOSS_CLIPPED], actions));
     put(at, "losses/explained_variance", NULL, known * task->explained_variance);
     put(at, "value", NULL, known * task->value_mean);
-    put(at, "summed_kl", NULL, self->totals.summed_kl);
+    put(at, "summed_kl", NULL, self->trust.summed_kl);
+    put(at, "kl", NULL, self->trust.mean_kl);
+    put(at, "deviation", NULL, mean_deviation(self->policy));
     put(at, "learning_rate", NULL, known * self->now.learning_rate);
+    put(at, "actor_learning_rate", NULL,
+        known * self->now.learning_rate * self->learning.rate_gains[0]);
+    put(at, "gamma", NULL, known * self->now.rewards.gamma);
     put(at, "entropy_weight", NULL, known * self->goals.entropy_weight);
     put(at, "entropy_reward", NULL,
         self->now.entropy_weight > 0 ? mean(entropy_reward, actions) : NAN);

@@ -9,19 +9,13 @@
 #include <string.h>
 
 static void init_tally(rollout_tally *sums, arena *memory, rollout *self) {
-    const e2c_policy *policy = self->agents->policy;
-    size_t costs = policy->team.cost_count, observations = 0;
-    for (uint32_t g = 0; g < policy->team.group_count; g++)
-        observations += normaliser_tally_size(&policy->normalisers[g]);
-    self->tally_size =
-        COUNT_KINDS + 2 * costs + observations + normaliser_tally_size(&self->judges->context);
+    size_t costs = self->stage->env->team.cost_count;
+    self->tally_size = COUNT_KINDS + 2 * costs;
     if (!ALLOCATE(memory, sums->all, self->tally_size))
         return;
     sums->counts = sums->all;
     sums->episode_costs = sums->counts + COUNT_KINDS;
     sums->spent = sums->episode_costs + costs;
-    sums->observations = sums->spent + costs;
-    sums->context = sums->observations + observations;
 }
 
 static void init_chunk_memories(rollout *self, arena *memory) {
@@ -84,7 +78,6 @@ static void act(void *context, lane *part, uint32_t worker) {
     if (part->step % self->plan->chunk == 0)
         keep_memories(self, part);
     const float *view = crew_observe(self->agents, part, worker);
-    crew_tally(self->agents, part, self->tallies[part->index].observations);
     crew_act(self->agents, part, worker, view, false, self->records, slot);
     valuation_record(self, part, worker, view, slot);
     memcpy(self->active + slot * agents, env->frames[part->first].active, part->count * agents);
@@ -103,17 +96,18 @@ static void request_episode(rollout *self, lane *part, uint32_t instance) {
 static e2c_status absorb_steps(rollout *self, lane *part, uint32_t worker) {
     e2c_env *env = self->stage->env;
     size_t slot = rollout_slot(self, part, part->step - 1);
-    bool truncated = false;
+    bool goes_on = false;
     for (uint32_t i = 0; i < part->count; i++) {
         const e2c_frame *frame = &env->frames[part->first + i];
         TRY(env_accept(env, frame->index));
         TRY(outcome_record(self, part, worker, frame, slot + i));
-        truncated |= *frame->truncated;
+        goes_on |= bootstraps(self->now->rewards, self->endings[slot + i]) ||
+                   bootstraps(self->now->costs, self->endings[slot + i]);
     }
-    if (truncated)
+    if (goes_on)
         valuation_bootstrap(self, part, worker, slot);
     for (uint32_t i = 0; i < part->count; i++)
-        if (self->ended[slot + i])
+        if (self->endings[slot + i])
             request_episode(self, part, part->first + i);
     return E2C_OK;
 }
@@ -123,7 +117,6 @@ static e2c_status absorb(void *context, lane *part, uint32_t worker) {
     e2c_env *env = self->stage->env;
     if (!part->started) {
         memset(self->tallies[part->index].all, 0, self->tally_size * sizeof(double));
-        self->tallies[part->index].counts[COUNT_FRESH_LANES] = self->fresh_episodes;
         for (uint32_t i = 0; self->fresh_episodes && i < part->count; i++)
             request_episode(self, part, part->first + i);
         return E2C_OK;
@@ -144,6 +137,7 @@ void rollout_start(rollout *self, uint64_t seed, bool fresh_episodes) {
     self->fresh_episodes = fresh_episodes;
     if (fresh_episodes)
         constraints_forget_ended(self->constraints); /* Those of a rollout that was dropped. */
+    constraints_share_blame(self->constraints, self->now->cost_teammates);
     env_take_over(self->stage->env);
     driver_start(self->stage, (player){absorb, act, self});
 }

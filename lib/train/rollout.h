@@ -10,6 +10,7 @@
 #include "entropy/entropy.h"
 #include "eval/crew.h"
 #include "policy/critic.h"
+#include "train/inputs.h"
 #include "train/plan.h"
 
 /* Sums over a rollout: a lane's, or all lanes' and ranks'. The parts lie end to end in `all`. */
@@ -18,8 +19,6 @@ typedef struct rollout_tally {
     double *counts;        /* [COUNT_KINDS] */
     double *episode_costs; /* [costs] Of the episodes that ended. */
     double *spent;         /* [costs] In every step. */
-    double *observations;  /* See crew_tally. */
-    double *context;       /* The tally of the critics' normaliser. */
 } rollout_tally;
 
 enum {
@@ -28,9 +27,11 @@ enum {
     COUNT_RETURN,
     COUNT_ENTROPY_REWARD,
     COUNT_QUIET_STEPS, /* Whose reward equals that of the step before. */
-    COUNT_FRESH_LANES, /* That started with fresh episodes. */
     COUNT_KINDS
 };
+
+/* What came of a step. A cut is the trainer's own truncation of a first episode. */
+enum { ENDING_NONE, ENDING_TERMINATED, ENDING_TRUNCATED, ENDING_CUT };
 
 typedef struct rollout {
     const plan *plan;
@@ -45,12 +46,14 @@ typedef struct rollout {
     float **critic_inputs;  /* [critics] each [slots][rows][inputs] */
     uint8_t **critic_fresh; /* [critics] each [slots][rows] */
     float **chunk_memories; /* [actors + critics] each [chunks][instances][rows][state size] */
-    float *signals;         /* [slots][agents][heads] Rewards and costs. That of a truncated step
-                               includes the discounted value of its final observation. */
+    float *signals;         /* [slots][agents][heads] Rewards and costs. Where the sum goes on
+                               past an ending, they include the value of the final observation. */
     float *values;          /* [slots][agents][heads] */
     float *last_values;     /* [instances][agents][heads] After the last step. */
     uint8_t *active;        /* [slots][agents] */
-    uint8_t *ended;         /* [slots] */
+    uint8_t *endings;       /* [slots] */
+    float *times;           /* [slots] Steps of the episode before this one. */
+    input_sample inputs;
     rollout_tally total;
     rollout_tally *tallies; /* [lanes] */
     size_t tally_size;
@@ -64,7 +67,7 @@ typedef struct rollout {
     bool fresh_episodes;
 } rollout;
 
-/* The caller has set the fields down to `entropy`. */
+/* The caller has set the fields down to `entropy`, and `inputs`. */
 e2c_status rollout_init(rollout *self, arena *memory);
 
 /* Starts the driver on it. New episodes take their seeds from `seed`. With `fresh_episodes` every
@@ -80,6 +83,10 @@ static inline size_t rollout_slot(const rollout *self, const lane *part, uint32_
 
 static inline discount head_discount(const rollout *self, uint32_t head) {
     return head < self->plan->first_limit_head ? self->now->rewards : self->now->costs;
+}
+
+static inline bool bootstraps(discount sum, uint8_t ending) {
+    return ending == ENDING_CUT || (ending == ENDING_TRUNCATED && sum.endless);
 }
 
 /* The episodes under way, in every module. */

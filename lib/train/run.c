@@ -1,8 +1,9 @@
-/* A run's phases: rollout and learning, now and then a validation, and at last the test. */
+/* A run's phases: rollouts and learning, the validation of its policies, and the test of one. */
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/random.h"
 #include "core/ranks.h"
+#include "core/tuning.h"
 #include "train/trainer.h"
 
 static uint64_t seed_for(const e2c_trainer *self, uint64_t purpose) {
@@ -25,26 +26,23 @@ static void start_rollout(e2c_trainer *self) {
     position *at = &self->at;
     bool fresh = !at->episodes_under_way;
     at->restarts += fresh;
-    self->now = plan_schedule(&self->plan, at->iteration, self->totals.episode_length);
+    self->now = plan_schedule(&self->plan, at->steps, self->totals.episode_length);
     uint64_t seed = random_branch(seed_for(self, SEED_TRAINING), at->iteration);
     rollout_start(&self->experience, random_branch(seed, at->restarts), fresh);
 }
 
-/* Every candidate plays the same validation episodes, and the test plays others. */
+/* The candidates of one round play the same episodes, and the test plays others. */
 static void start_phase(e2c_trainer *self) {
     if (self->at.phase == PHASE_ROLLOUT) {
         start_rollout(self);
     } else if (self->at.phase == PHASE_VALIDATION) {
-        /* A checkpoint after it holds no instance, so neither may the run that goes on. */
-        if (self->entropy)
-            entropy_forget_instances(self->entropy);
-        trial_start(&self->test, plan_validation_episodes(&self->plan, self->totals.episode_length),
-                    seed_for(self, SEED_VALIDATION), trainer_action_mode(self));
+        uint32_t episodes =
+            selection_next(&self->choice, self->policy, self->totals.episode_length);
+        uint64_t seed = random_branch(seed_for(self, SEED_VALIDATION), self->choice.round);
+        trial_start(&self->test, episodes, seed, self->policy->mode);
     } else {
-        if (self->choice.has_best)
-            policy_copy(self->policy, self->choice.best);
         trial_start(&self->test, test_episodes(self), seed_for(self, SEED_TEST),
-                    trainer_action_mode(self));
+                    self->policy->mode);
     }
     self->at.episodes_under_way = false;
     self->env->driver = self;
@@ -54,26 +52,32 @@ static void start_phase(e2c_trainer *self) {
 
 static void absorb_tallies(e2c_trainer *self) {
     const rollout_tally *total = &self->experience.total;
-    const double *observations = total->observations;
-    for (uint32_t g = 0; g < self->policy->team.group_count; g++) {
-        normaliser_absorb(&self->policy->normalisers[g], observations);
-        observations += normaliser_tally_size(&self->policy->normalisers[g]);
-    }
-    normaliser_absorb(&self->judges.context, total->context);
+    running_totals *sums = &self->totals;
     for (uint32_t c = 0; c < self->env->team.cost_count; c++)
         self->total_costs[c] += total->spent[c];
-    double episodes = total->counts[COUNT_EPISODES], *length = &self->totals.episode_length;
-    self->at.episodes += (uint64_t)episodes;
-    /* One rank may restart alone, and all must agree on when to validate. */
-    if (total->counts[COUNT_FRESH_LANES] > 0)
-        self->at.episodes_unbroken = 0;
-    self->at.episodes_unbroken += (uint64_t)episodes;
-    if (episodes > 0) {
-        /* The mean over about the last episode of each instance, or the last rollout's if more. */
-        double mean = total->counts[COUNT_LENGTH] / episodes;
-        double share = fmin(1, episodes / self->stage.all_instances);
-        *length = isnan(*length) ? mean : *length + share * (mean - *length);
+    double episodes = total->counts[COUNT_EPISODES];
+    if (episodes == 0)
+        return;
+    double length = total->counts[COUNT_LENGTH] / episodes;
+    double earned = total->counts[COUNT_RETURN] / episodes;
+    if (self->at.episodes == 0) {
+        sums->episode_length = length;
+        sums->first_return = self->at.warm ? NAN : earned;
     }
+    sums->least_return = fmin(sums->least_return, earned);
+    sums->most_return = fmax(sums->most_return, earned);
+    /* The mean over about the last episode of each instance, or the last rollout's if more. */
+    double share = fmin(1, episodes / self->stage.all_instances);
+    sums->episode_length += share * (length - sums->episode_length);
+    self->at.episodes += (uint64_t)episodes;
+}
+
+/* Normalisers settle as the run goes on, because moving them moves the policy. */
+static e2c_status fit_inputs(e2c_trainer *self) {
+    double rate =
+        fmax(1.0 / (double)(self->at.iteration + 1), NORMALISER_RATE) * (1 - self->now.progress);
+    return inputs_fit(&self->experience.inputs, self->at.warm ? 0 : rate, rate,
+                      &self->memory.hooks);
 }
 
 /* One iteration of E2C, after its rollout. */
@@ -81,34 +85,36 @@ static e2c_status learn(e2c_trainer *self) {
     const e2c_hooks *hooks = &self->memory.hooks;
     uint64_t shuffle_seed = random_branch(seed_for(self, SEED_SHUFFLE), self->at.iteration);
     TRY(rollout_finish(&self->experience, hooks));
+    absorb_tallies(self);
+    self->now = plan_schedule(&self->plan, self->at.steps, self->totals.episode_length);
     TRY(constraints_update(self->constraints, self->now.progress, test_episodes(self)));
-    TRY(advantages_compute(&self->goals, hooks));
-    if (self->plan.constrained)
-        TRY(divergence_mark(&self->moved));
+    TRY(advantages_compute(&self->goals, self->at.iteration == 0, hooks));
+    TRY(trust_mark(&self->trust));
     TRY(update_run(&self->learning, random_branch(shuffle_seed, hooks->rank), hooks));
-    if (self->plan.constrained)
-        TRY(divergence_measure(&self->totals.summed_kl, &self->moved));
+    TRY(trust_enforce(&self->trust, hooks));
     if (self->entropy)
         TRY(entropy_calibrate(self->entropy));
-    absorb_tallies(self);
-    return E2C_OK;
+    return fit_inputs(self);
 }
 
 static e2c_status write_logs(e2c_trainer *self) {
-    uint64_t iteration = self->at.iteration;
-    if (iteration % (uint64_t)self->plan.keys.log_every == 0 || iteration == self->plan.iterations)
+    if (self->at.iteration % (uint64_t)self->plan.keys.log_every == 0 || trainer_budget_spent(self))
         for (uint32_t i = 0; i < self->log_count; i++)
             TRY(log_write(self->logs[i], &self->metrics));
     return E2C_OK;
 }
 
-/* Logs the iteration and asks the host how to go on. Any one rank can pause or finish for all. */
-static e2c_status close_iteration(bool *paused, e2c_trainer *self) {
-    count_time(self);
-    report_totals(self);
-    self->at.phase = self->at.iteration < self->plan.iterations ? PHASE_ROLLOUT : PHASE_TEST;
-    TRY(ranks_agree(&self->memory.hooks, write_logs(self)));
+void trainer_start_selection(e2c_trainer *self) {
+    bool forbidden = false;
+    for (uint32_t k = 0; k < e2c_constraints_count(self->constraints); k++)
+        forbidden |= constraints_reading(self->constraints, k).forbids;
+    bool contested =
+        selection_start(&self->choice, self->policy, forbidden, self->totals.first_return);
+    self->at.phase = contested ? PHASE_VALIDATION : PHASE_TEST;
+}
 
+/* Asks the host how to go on. Any one rank can pause or finish for all. */
+static e2c_status ask_host(bool *paused, e2c_trainer *self) {
     e2c_progress wish = E2C_CONTINUE;
     if (self->progress) {
         env_leave(self->env);
@@ -118,8 +124,8 @@ static e2c_status close_iteration(bool *paused, e2c_trainer *self) {
     double wishes[] = {wish != E2C_CONTINUE && wish != E2C_FINISH, wish == E2C_FINISH};
     TRY(ranks_sum(&self->memory.hooks, wishes, 2));
     *paused = wishes[0] > 0;
-    if (wishes[1] > 0)
-        self->at.phase = PHASE_TEST;
+    if (wishes[1] > 0 && self->at.phase == PHASE_ROLLOUT)
+        trainer_start_selection(self);
     return E2C_OK;
 }
 
@@ -131,15 +137,33 @@ static e2c_status finish_rollout(bool *paused, e2c_trainer *self) {
     self->totals.environment_seconds += seconds - acting;
     self->totals.update_seconds += clock_seconds() - played;
     self->at.iteration++;
+    self->at.steps += self->plan.batch;
     self->at.episodes_under_way = true;
+    selection_offer(&self->choice, self->policy, self->now.progress,
+                    plan_progress(&self->plan, self->at.steps));
+    if (trainer_budget_spent(self))
+        trainer_start_selection(self);
+    count_time(self);
     report_iteration(self);
+    TRY(ranks_agree(&self->memory.hooks, write_logs(self)));
+    return ask_host(paused, self);
+}
 
-    /* Validation ends the episodes under way, so it waits until long ones have had their turn. */
-    bool may_interrupt = self->at.episodes_unbroken >= self->stage.all_instances ||
-                         self->at.iteration == self->plan.iterations;
-    if (!may_interrupt || !plan_validates(&self->plan, self->at.iteration))
-        return close_iteration(paused, self);
-    self->at.phase = PHASE_VALIDATION;
+static double steps_of(const e2c_verdict *verdict) {
+    double steps = 0;
+    for (uint32_t i = 0; i < verdict_episodes(verdict); i++)
+        steps += (double)e2c_verdict_episode(verdict, i)->steps;
+    return steps;
+}
+
+static e2c_status finish_validation(e2c_trainer *self) {
+    self->totals.validation_steps += steps_of(self->test.verdict);
+    if (!selection_record(&self->choice, self->policy, self->test.verdict, test_episodes(self)))
+        return E2C_OK;
+    self->totals.validation_return = selection_return(&self->choice);
+    count_time(self);
+    self->at.phase = PHASE_TEST;
+    report_totals(self);
     return E2C_OK;
 }
 
@@ -147,11 +171,10 @@ static e2c_status finish_phase(bool *paused, e2c_trainer *self) {
     if (self->at.phase == PHASE_ROLLOUT)
         return finish_rollout(paused, self);
     TRY(verdict_finish(self->test.verdict, &self->memory.hooks));
-    if (self->at.phase == PHASE_VALIDATION) {
-        self->totals.validation_return = verdict_return(self->test.verdict);
-        selection_consider(&self->choice, self->policy, self->test.verdict, test_episodes(self));
-        return close_iteration(paused, self);
-    }
+    if (self->at.phase == PHASE_VALIDATION)
+        return finish_validation(self);
+    self->totals.test_steps = steps_of(self->test.verdict);
+    report_totals(self);
     self->at.phase = PHASE_DONE;
     e2c_status status = trainer_record(self);
     if (status != E2C_OK)

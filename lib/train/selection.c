@@ -1,44 +1,291 @@
 #include "train/selection.h"
 
+#include "core/error.h"
+#include "core/tuning.h"
+
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
-/* A policy this far clear fails its test less than once in 100 times. */
-#define SAFE_ENOUGH 2.5
+enum { MODES = 2, FEWEST_EPISODES = 8 };
 
-/* Validation and test both have sampling error, and the test adds its bound to its own mean.
- * A policy that would not pass ranks by how far it is over, whatever its spread. */
-static double limit_safety(const e2c_verdict *validation, uint32_t index, double test_episodes) {
-    const e2c_finding *found = e2c_verdict_finding(validation, index);
-    double value = found->limit->value, deviation = verdict_deviation(validation, index);
-    double validation_episodes = verdict_episodes(validation);
-    if (found->forbids)
-        return found->met ? SAFE_ENOUGH : -(double)found->violations;
-    double allowance = (found->upper - found->mean) * sqrt(validation_episodes / test_episodes);
-    double room = value - found->mean - allowance;
-    if (room < 0)
-        return room / (value != 0 ? fabs(value) : 1);
-    if (found->limit->kind == E2C_LIMIT_CHANCE)
-        deviation = sqrt(value * (1 - value)); /* A few clean episodes show no spread at all. */
-    double error = deviation * sqrt(1 / validation_episodes + 1 / test_episodes);
-    return room >= SAFE_ENOUGH * error ? SAFE_ENOUGH : room / error;
+/* An even one samples, and the next is the same snapshot acting greedily. */
+struct entrant {
+    uint8_t racing;
+    double episodes, returns, squared_deviations;
+    double promise; /* Within a round: the most that it may plausibly be worth. */
+};
+
+/* Of one entrant under one limit, summed over its episodes. */
+struct clearance {
+    double room; /* How far within the limit the test's bound would lie. */
+    double variance;
+};
+
+static size_t entrant_count(const selection *self) {
+    return (size_t)self->snapshot_count * MODES;
 }
 
-void selection_consider(selection *self, const e2c_policy *candidate, const e2c_verdict *validation,
-                        uint32_t test_episodes) {
-    standing own = {SAFE_ENOUGH, verdict_return(validation)};
-    for (uint32_t k = 0; e2c_verdict_finding(validation, k); k++)
-        own.safety = fmin(own.safety, limit_safety(validation, k, test_episodes));
-    standing best = self->best_standing;
-    if (self->has_best && (own.safety == best.safety ? own.total_reward < best.total_reward
-                                                     : own.safety < best.safety))
-        return;
-    policy_copy(self->best, candidate);
-    self->best_standing = own;
-    self->has_best = true;
+static size_t clearance_count(const selection *self) {
+    return entrant_count(self) * self->plan->rules->count;
+}
+
+static struct clearance *clearance_of(const selection *self, size_t entrant, uint32_t index) {
+    return self->clearances + entrant * self->plan->rules->count + index;
+}
+
+e2c_status selection_init(selection *self, arena *memory, const plan *run, const e2c_team *agents,
+                          const e2c_config *config) {
+    self->plan = run;
+    uint32_t count = run->keys.validations ? (uint32_t)run->keys.validations + 1 : 0;
+    ALLOCATE(memory, self->taken, count);
+    ALLOCATE(memory, self->entrants, (size_t)count * MODES);
+    ALLOCATE(memory, self->clearances, times((size_t)count * MODES, run->rules->count));
+    if (!ALLOCATE(memory, self->snapshots, count))
+        return memory->status;
+    while (self->snapshot_count < count)
+        TRY(policy_create_blank(&self->snapshots[self->snapshot_count++], agents, config));
+    return E2C_OK;
+}
+
+void selection_destroy(selection *self) {
+    for (uint32_t i = 0; i < self->snapshot_count; i++)
+        e2c_policy_destroy(self->snapshots[i]);
+}
+
+static void take(selection *self, uint32_t index, const e2c_policy *policy) {
+    policy_copy(self->snapshots[index], policy);
+    self->taken[index] = true;
+}
+
+/* They are denser toward the end, where the best usually is. */
+void selection_offer(selection *self, const e2c_policy *policy, double from, double to) {
+    for (uint32_t i = 1; i + 1 < self->snapshot_count && to < 1; i++) {
+        double due = 1 - pow(1 - i / (self->snapshot_count - 1.0), 2);
+        if (from < due && due <= to) {
+            take(self, i, policy);
+            return;
+        }
+    }
+}
+
+static uint32_t count_racing(const selection *self) {
+    uint32_t count = 0;
+    for (size_t i = 0; i < entrant_count(self); i++)
+        count += self->entrants[i].racing != 0;
+    return count;
+}
+
+static size_t next_racing(const selection *self, size_t from) {
+    while (from < entrant_count(self) && !self->entrants[from].racing)
+        from++;
+    return from;
+}
+
+static e2c_action_mode mode_of(size_t entrant) {
+    return entrant % MODES ? E2C_ACTIONS_GREEDY : E2C_ACTIONS_SAMPLED;
+}
+
+bool selection_start(selection *self, const e2c_policy *latest, bool forbidden,
+                     double untrained_return) {
+    if (self->snapshot_count == 0)
+        return false;
+    if (self->rounds == 0)
+        take(self, self->snapshot_count - 1, latest);
+    e2c_action_mode asked = (e2c_action_mode)self->plan->keys.actions;
+    for (size_t i = 0; i < entrant_count(self); i++)
+        self->entrants[i] =
+            (struct entrant){.racing = self->taken[i / MODES] &&
+                                       (asked == E2C_ACTIONS_TESTED || asked == mode_of(i))};
+    memset(self->clearances, 0, clearance_count(self) * sizeof *self->clearances);
+    self->round = 0;
+    self->rounds = (uint64_t)ceil(log2(count_racing(self)));
+    self->playing = next_racing(self, 0);
+    self->cutoff = forbidden ? FORBIDDEN_CUTOFF : 0;
+    self->untrained_return = untrained_return;
+    return self->rounds > 0;
+}
+
+static void become(e2c_policy *policy, const selection *self, size_t entrant) {
+    policy_copy(policy, self->snapshots[entrant / MODES]);
+    policy->mode = mode_of(entrant);
+    policy->cutoff = fmaxf(policy->cutoff, (float)self->cutoff);
+}
+
+uint32_t selection_next(selection *self, e2c_policy *policy, double episode_length) {
+    become(policy, self, self->playing);
+    double share = VALIDATION_SHARE / (double)self->rounds / count_racing(self);
+    return (uint32_t)fmin(fmax(plan_affordable(self->plan, share, episode_length), FEWEST_EPISODES),
+                          plan_test_episodes(self->plan, episode_length));
+}
+
+static void add_evidence(selection *self, const e2c_verdict *validation, uint32_t test_episodes) {
+    struct entrant *own = &self->entrants[self->playing];
+    uint32_t episodes = verdict_episodes(validation);
+    double mean = verdict_return(validation);
+    own->episodes += episodes;
+    own->returns += episodes * mean;
+    for (uint32_t i = 0; i < episodes; i++)
+        own->squared_deviations += pow(e2c_verdict_episode(validation, i)->total_reward - mean, 2);
+    for (uint32_t k = 0; k < self->plan->rules->count; k++) {
+        const e2c_finding *found = e2c_verdict_finding(validation, k);
+        double allowed = limit_at_most(&self->plan->rules->at[k]).value;
+        double variance = pow(verdict_deviation(validation, k), 2);
+        double room = verdict_room(validation, k, test_episodes);
+        if (found->forbids) {
+            variance = 0;
+            room = -(double)found->violations / episodes;
+        } else if (found->limit->kind == E2C_LIMIT_CHANCE &&
+                   found->limit->combine != E2C_COMBINE_MEAN) {
+            variance = allowed * (1 - allowed); /* A few clean episodes show no spread at all. */
+        }
+        struct clearance *sums = clearance_of(self, self->playing, k);
+        sums->room += episodes * room;
+        sums->variance += episodes * variance;
+    }
+}
+
+/* What a failed test is expected to cost it: FAILURE_PRICE times its chance, and more the further
+ * that it is over a limit. `hope` lowers each measured figure by so many standard errors. */
+static double expected_loss(const selection *self, size_t entrant, double test_episodes,
+                            double hope) {
+    const limits *rules = self->plan->rules;
+    double episodes = self->entrants[entrant].episodes, passing = 1, excess = 0;
+    for (uint32_t k = 0; self->plan->constrained && k < rules->count; k++) {
+        const struct clearance *sums = clearance_of(self, entrant, k);
+        double deviation = sqrt(sums->variance / episodes);
+        double room = sums->room / episodes + hope * deviation / sqrt(episodes);
+        double error = deviation * sqrt(1 / episodes + 1 / test_episodes);
+        double allowed = limit_at_most(&rules->at[k]).value;
+        passing *= error > 0 ? erfc(-room / error / M_SQRT2) / 2 : room >= 0;
+        excess = fmax(excess, -room / (allowed != 0 ? fabs(allowed) : 1));
+    }
+    return FAILURE_PRICE * (1 - passing) * (1 + excess);
+}
+
+static double mean_return(const struct entrant *one) {
+    return one->returns / one->episodes;
+}
+
+/* What the run has gained over its worst policy: the unit in which a failure has its price. */
+static double return_range(const selection *self) {
+    double worst = self->untrained_return, best = -INFINITY;
+    for (size_t i = 0; i < entrant_count(self); i++) {
+        if (self->entrants[i].episodes > 0) {
+            worst = fmin(worst, mean_return(&self->entrants[i]));
+            best = fmax(best, mean_return(&self->entrants[i]));
+        }
+    }
+    return best > worst ? best - worst : 1;
+}
+
+/* Greedy acting and the first policy each get the benefit of one standard error. */
+static double worth(const selection *self, size_t entrant, double range, double test_episodes,
+                    double hope) {
+    const struct entrant *own = &self->entrants[entrant];
+    double error = sqrt(own->squared_deviations) / own->episodes;
+    double favour = (mode_of(entrant) == E2C_ACTIONS_GREEDY) + (entrant < MODES);
+    return (mean_return(own) + favour * error) / range -
+           expected_loss(self, entrant, test_episodes, hope);
+}
+
+/* The best of the entrants before `end`; of equals, the greedy one and then the latest. */
+static size_t leader(const selection *self, size_t end, double range, double test_episodes) {
+    size_t best = end;
+    double most = -INFINITY;
+    for (size_t i = next_racing(self, 0); i < end; i = next_racing(self, i + 1)) {
+        double own = worth(self, i, range, test_episodes, 0);
+        if (best == end || own > most || (own == most && i % MODES >= best % MODES)) {
+            best = i;
+            most = own;
+        }
+    }
+    return best;
+}
+
+/* Keeps the more promising half, and with it the leader and the first policy. */
+static void halve(selection *self, double range, double test_episodes) {
+    size_t count = entrant_count(self), kept = (count_racing(self) + 1) / 2;
+    size_t best = leader(self, count, range, test_episodes);
+    size_t defender = leader(self, MODES, range, test_episodes);
+    struct entrant *all = self->entrants;
+    for (size_t i = 0; i < count; i++)
+        all[i].promise = all[i].racing ? worth(self, i, range, test_episodes, HOPE_ERRORS) : NAN;
+    for (size_t i = next_racing(self, 0); i < count; i = next_racing(self, i + 1)) {
+        size_t ahead = 0;
+        for (size_t j = 0; j < count; j++)
+            ahead += all[j].promise > all[i].promise || (all[j].promise == all[i].promise && j > i);
+        all[i].racing = ahead < kept || i == best || (i == defender && i < MODES);
+    }
+}
+
+bool selection_record(selection *self, e2c_policy *policy, const e2c_verdict *validation,
+                      uint32_t test_episodes) {
+    add_evidence(self, validation, test_episodes);
+    policy_copy(policy, self->snapshots[self->snapshot_count - 1]);
+    self->playing = next_racing(self, self->playing + 1);
+    if (self->playing < entrant_count(self))
+        return false;
+    double range = return_range(self);
+    if (++self->round < self->rounds) {
+        halve(self, range, test_episodes);
+        self->playing = next_racing(self, 0);
+        return false;
+    }
+    self->playing = leader(self, entrant_count(self), range, test_episodes);
+    become(policy, self, self->playing);
+    return true;
+}
+
+double selection_return(const selection *self) {
+    return mean_return(&self->entrants[self->playing]);
+}
+
+void selection_reopen(selection *self, const e2c_policy *first) {
+    if (first && self->snapshot_count > 0) {
+        memset(self->taken, 0, self->snapshot_count);
+        take(self, 0, first);
+    }
+    self->rounds = 0;
+}
+
+static void exchange_snapshot(archive *file, selection *self, uint32_t index) {
+    char prefix[32];
+    snprintf(prefix, sizeof prefix, "snapshots.%u.", index);
+    e2c_policy *snapshot = self->snapshots[index];
+    archive_mode mode = archive_get_mode(file);
+    bool taken = mode == ARCHIVE_WRITE ? self->taken[index]
+                                       : archive_has(file, "%sactors.0.layers.%u.bias", prefix,
+                                                     snapshot->layers.count);
+    if (taken)
+        policy_exchange(file, snapshot, prefix);
+    if (mode == ARCHIVE_READ)
+        self->taken[index] = taken;
+}
+
+void selection_exchange_snapshots(archive *file, selection *self) {
+    for (uint32_t i = 0; i < self->snapshot_count; i++)
+        exchange_snapshot(file, self, i);
 }
 
 void selection_exchange(archive *file, selection *self) {
-    archive_tensor(file, TENSOR_U8, &self->has_best, 1, 0, "best.present");
-    archive_tensor(file, TENSOR_F64, &self->best_standing, 2, 0, "best.standing");
-    policy_exchange(file, self->best, "best.");
+    size_t count = entrant_count(self);
+    ARCHIVE_FIELD(file, self, 1, round, "selection");
+    ARCHIVE_FIELD(file, self, 1, rounds, "selection");
+    ARCHIVE_FIELD(file, self, 1, playing, "selection");
+    ARCHIVE_FIELD(file, self, 1, cutoff, "selection");
+    ARCHIVE_FIELD(file, self, 1, untrained_return, "selection");
+    if (count == 0)
+        return;
+    ARCHIVE_FIELD(file, self->entrants, count, racing, "selection");
+    ARCHIVE_FIELD(file, self->entrants, count, episodes, "selection");
+    ARCHIVE_FIELD(file, self->entrants, count, returns, "selection");
+    ARCHIVE_FIELD(file, self->entrants, count, squared_deviations, "selection");
+    ARCHIVE_FIELD(file, self->clearances, clearance_count(self), room, "selection");
+    ARCHIVE_FIELD(file, self->clearances, clearance_count(self), variance, "selection");
+}
+
+bool selection_under_way(const selection *self) {
+    return self->round < self->rounds && self->playing < entrant_count(self) &&
+           self->entrants[self->playing].racing;
 }

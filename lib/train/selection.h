@@ -1,27 +1,58 @@
-/* Which of the validated policies goes on to the test. */
+/* Which of a run's policies goes on to the test, and how it acts.
+ *
+ * Snapshots from the whole run each enter twice, sampled and greedy. They race by successive
+ * halving (Karnin, Koren and Somekh, 2013): each round gives those that are left an equal part of
+ * its episodes, and keeps the better half. */
 #ifndef TRAIN_SELECTION_H
 #define TRAIN_SELECTION_H
 
 #include "eval/verdict.h"
 #include "policy/policy.h"
-
-typedef struct standing {
-    double safety; /* Standard errors by which its tightest limit should clear the test;
-                      if it should not, minus its excess as a share of the limit. */
-    double total_reward;
-} standing;
+#include "train/plan.h"
 
 typedef struct selection {
-    e2c_policy *best;
-    standing best_standing;
-    uint8_t has_best;
+    const plan *plan;
+    uint32_t snapshot_count;
+    e2c_policy **snapshots;       /* The one that the run began with, and then its own, in order. */
+    uint8_t *taken;               /* [snapshots] */
+    struct entrant *entrants;     /* [snapshots][2] */
+    struct clearance *clearances; /* [entrants][limits] */
+    uint64_t round, rounds, playing;
+    double cutoff, untrained_return;
 } selection;
 
-/* Keeps `candidate` if its validation is the best so far. Policies that are safe enough compete
- * on return; until there is one, the safest leads. */
-void selection_consider(selection *self, const e2c_policy *candidate, const e2c_verdict *validation,
-                        uint32_t test_episodes);
+/* Leaves the snapshots to selection_destroy, whatever its status. */
+e2c_status selection_init(selection *self, arena *memory, const plan *run, const e2c_team *agents,
+                          const e2c_config *config);
+void selection_destroy(selection *self);
 
+/* Takes a snapshot if one is due between these two shares of the run. */
+void selection_offer(selection *self, const e2c_policy *policy, double from, double to);
+
+/* Starts the race, with `latest` as the last snapshot. False if it has no rival. If a limit forbids
+ * a cost, sampling leaves out the unlikely alternatives. */
+bool selection_start(selection *self, const e2c_policy *latest, bool forbidden,
+                     double untrained_return);
+
+/* Makes `policy` the entrant whose turn it is, and says how many episodes it plays. */
+uint32_t selection_next(selection *self, e2c_policy *policy, double episode_length);
+
+/* Takes in how it played. After the last turn this is true, and `policy` is the winner; until then
+ * `policy` is the latest again. */
+bool selection_record(selection *self, e2c_policy *policy, const e2c_verdict *validation,
+                      uint32_t test_episodes);
+
+/* The winner's mean in validation. */
+double selection_return(const selection *self);
+
+bool selection_under_way(const selection *self);
+
+/* For more training. A `first` policy replaces all snapshots, and only one that is clearly better
+ * will beat it. */
+void selection_reopen(selection *self, const e2c_policy *first);
+
+/* The race, and the snapshots that have been taken. */
 void selection_exchange(archive *file, selection *self);
+void selection_exchange_snapshots(archive *file, selection *self);
 
 #endif

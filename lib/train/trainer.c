@@ -20,7 +20,7 @@ static e2c_status create_modules(e2c_trainer *self, const e2c_config *config) {
         TRY(entropy_create(&self->entropy, description, env->instance_count, env->spec.max_steps,
                            env->spec.flags & E2C_ENV_KEYS, config));
     TRY(policy_create_blank(&self->policy, description, config));
-    TRY(policy_create_blank(&self->choice.best, description, config));
+    TRY(selection_init(&self->choice, &self->memory, &self->plan, description, config));
     return critics_init(&self->judges, &self->memory, self->policy->math, &env->team,
                         &self->plan.keys, self->plan.head_count,
                         valuation_context_size(env, rules));
@@ -43,17 +43,19 @@ static e2c_status assemble(e2c_trainer *self, const e2c_config *config) {
                                  .judges = &self->judges,
                                  .constraints = self->constraints,
                                  .entropy = self->entropy};
+    TRY(inputs_init(&self->experience.inputs, memory, self->policy, &self->judges.context,
+                    self->env->instance_count, self->plan.rollout));
     TRY(rollout_init(&self->experience, memory));
     TRY(advantages_init(&self->goals, memory, &self->experience));
     TRY(update_init(&self->learning, memory, &self->goals));
-    TRY(divergence_init(&self->moved, memory, &self->learning));
+    TRY(trust_init(&self->trust, memory, &self->learning));
     TRY(trial_init(&self->test, memory, &self->stage, &self->agents,
                    constraints_limits(self->constraints), self->plan.most_test_episodes));
-    self->totals.episode_length = self->totals.validation_return = self->totals.summed_kl = NAN;
+    self->totals.episode_length = self->totals.validation_return = NAN;
+    self->totals.first_return = self->totals.least_return = self->totals.most_return = NAN;
     TRY(report_init(self));
     /* Last, so that a run that is too large is refused before its weights take time and memory. */
     policy_initialise(self->policy, &self->plan.keys);
-    policy_copy(self->choice.best, self->policy);
     critics_initialise(&self->judges, &self->plan.keys);
     return trainer_record(self);
 }
@@ -86,7 +88,7 @@ void e2c_trainer_destroy(e2c_trainer *trainer) {
     for (uint32_t i = 0; i < trainer->log_count; i++)
         log_close(trainer->logs[i]);
     pool_stop(trainer->stage.pool);
-    e2c_policy_destroy(trainer->choice.best);
+    selection_destroy(&trainer->choice);
     e2c_policy_destroy(trainer->policy);
     e2c_entropy_destroy(trainer->entropy);
     e2c_constraints_destroy(trainer->constraints);
@@ -129,7 +131,9 @@ static bool note_test_size(json_t *keys, const e2c_verdict *verdict) {
 e2c_status trainer_record(e2c_trainer *self) {
     const e2c_verdict *verdict = e2c_trainer_verdict(self);
     json_t *keys = json_deep_copy(self->keys);
-    self->policy->mode = trainer_action_mode(self);
+    if (self->at.phase < PHASE_TEST)
+        self->policy->mode = trainer_action_mode(self);
+    diagnose(self);
     e2c_status status =
         keys && note_limits(keys, self) && (!verdict || note_test_size(keys, verdict))
             ? policy_record(self->policy, self->env->spec.name, keys, e2c_verdict_json(verdict))
@@ -152,6 +156,12 @@ e2c_status e2c_trainer_warm_start(e2c_trainer *trainer, const e2c_policy *policy
     fpmode host = fpmode_enter();
     e2c_status status = policy_adopt(trainer->policy, policy);
     trainer->policy->mode = trainer_action_mode(trainer);
+    if (status == E2C_OK) {
+        trainer->at.warm = true;
+        trainer->policy->cutoff = policy->cutoff;
+        selection_reopen(&trainer->choice, trainer->policy);
+        trainer->policy->cutoff = 0;
+    }
     fpmode_restore(host);
     return status;
 }
@@ -168,8 +178,8 @@ e2c_status e2c_trainer_on_progress(e2c_trainer *trainer,
 static e2c_status change_limit(e2c_trainer *self, const char *name, double value) {
     bool differs = limits_differ(constraints_limits(self->constraints), name, value);
     TRY(e2c_constraints_set_limit(self->constraints, name, value));
-    if (differs)
-        self->choice.has_best = false;
+    if (differs && self->at.phase != PHASE_ROLLOUT)
+        trainer_start_selection(self);
     return trainer_record(self);
 }
 
@@ -184,10 +194,9 @@ e2c_status e2c_trainer_set_limit(e2c_trainer *trainer, const char *name, double 
     return status;
 }
 
-/* An iteration's row follows its validation. Never 0, by which log_open knows a new run. */
+/* Never 0, by which log_open knows a new run. */
 static uint64_t last_logged_step(const e2c_trainer *self) {
-    uint64_t step = self->at.iteration * self->plan.batch - (self->at.phase == PHASE_VALIDATION);
-    return step ? step : 1;
+    return self->at.steps ? self->at.steps : 1;
 }
 
 e2c_status e2c_trainer_add_log(e2c_trainer *trainer, e2c_log_format format, const char *path) {

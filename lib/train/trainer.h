@@ -6,8 +6,9 @@
 #include "core/metrics.h"
 #include "eval/trial.h"
 #include "io/log.h"
-#include "train/divergence.h"
+#include "train/diagnosis.h"
 #include "train/selection.h"
+#include "train/trust.h"
 
 #include <e2c/trainer.h>
 
@@ -16,17 +17,20 @@ enum { MOST_LOGS = 8 };
 
 /* Where a run stands. With the seed, these counts are all its random streams. */
 typedef struct position {
-    unsigned long long phase, iteration;  /* The width of Jansson's integers. */
-    unsigned long long restarts;          /* How often every instance has begun a fresh episode. */
-    unsigned long long episodes;          /* Ended in training. */
-    unsigned long long episodes_unbroken; /* Ended since any rank last restarted. */
+    unsigned long long phase, iteration; /* The width of Jansson's integers. */
+    unsigned long long restarts;         /* How often every instance has begun a fresh episode. */
+    unsigned long long episodes;         /* Ended in training. */
+    unsigned long long steps;            /* Of training. */
+    bool warm;               /* Whether it began from a policy, whose normalisers then stay. */
     bool episodes_under_way; /* Whether the instances are where the last rollout left them. */
 } position;
 
 /* What the metrics keep from one iteration to the next. */
 typedef struct running_totals {
     double seconds, environment_seconds, acting_seconds, update_seconds;
-    double episode_length, validation_return, summed_kl;
+    double validation_steps, test_steps;
+    double episode_length, validation_return;
+    double first_return, least_return, most_return; /* Of an iteration; NaN until one has any. */
 } running_totals;
 
 struct e2c_trainer {
@@ -47,7 +51,7 @@ struct e2c_trainer {
     rollout experience;
     advantages goals;
     update learning;
-    divergence moved;
+    trust_region trust;
     trial test;
     selection choice;
 
@@ -61,11 +65,19 @@ struct e2c_trainer {
     running_totals totals;
     double *total_costs; /* [costs] */
     e2c_metrics metrics;
+    diagnosis told;
     metric_log *logs[MOST_LOGS];
     uint32_t log_count;
     e2c_progress (*progress)(e2c_trainer *trainer, void *user);
     void *progress_user;
 };
+
+static inline bool trainer_budget_spent(const e2c_trainer *self) {
+    return self->at.steps >= (uint64_t)self->plan.keys.steps;
+}
+
+/* Ends training, and enters its policies for validation. */
+void trainer_start_selection(e2c_trainer *self);
 
 /* Names the metrics. */
 e2c_status report_init(e2c_trainer *self);
@@ -79,7 +91,7 @@ void report_totals(e2c_trainer *self);
 /* After a resume: brings up to date what a checkpoint holds. The rest stays unknown. */
 void report_resumed(e2c_trainer *self);
 
-/* The mode in which this run's policies are validated and tested. */
+/* How the latest policy acts, until validation has chosen. */
 e2c_action_mode trainer_action_mode(const e2c_trainer *self);
 
 /* Notes in the policy where it comes from, with the verdict if there is one. */

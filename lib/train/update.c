@@ -3,14 +3,13 @@
 #include "core/error.h"
 #include "core/random.h"
 #include "core/ranks.h"
-#include "train/equations.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
-enum { SHARD_ROWS = 288, MOST_SHARDS = 64, BLOCK_SIZE = 2048, MOST_LOG_GAIN = 5 };
+enum { SHARD_ROWS = 288, MOST_SHARDS = 64, BLOCK_SIZE = 2048 };
 
 /* One learner's optimiser. Each array has the layout of its parameters. */
 struct optimiser {
@@ -125,6 +124,7 @@ e2c_status update_init(update *self, arena *memory, advantages *goals) {
     self->segment_count = seen->plan->chunk_count * seen->stage->env->instance_count;
     ALLOCATE(memory, self->learners, self->learner_count);
     ALLOCATE(memory, self->optimisers, self->learner_count);
+    ALLOCATE(memory, self->rate_gains, self->learner_count);
     ALLOCATE(memory, self->segments, self->segment_count);
     ALLOCATE(memory, self->order, self->segment_count);
     ALLOCATE(memory, self->losses, loss_count(self));
@@ -133,6 +133,7 @@ e2c_status update_init(update *self, arena *memory, advantages *goals) {
     list_learners(self);
     for (uint32_t i = 0; i < self->learner_count; i++) {
         struct optimiser *own = &self->optimisers[i];
+        self->rate_gains[i] = 1;
         own->size = net_parameter_count(self->learners[i].net);
         own->shard_count = count_shards(self, i);
         ALLOCATE(memory, own->shard_gradients, times(own->shard_count, own->size));
@@ -165,7 +166,7 @@ static e2c_status run_shard(void *context, uint32_t index, uint32_t worker) {
     uint32_t chunk = plan_of(self)->chunk, size = tile_sequences(chunk);
     uint32_t sequences = self->minibatch_size * one->rows, tiles = howmany(sequences, size);
     ppo_pass pass = {.goals = self->goals,
-                     .bonus = self->goals->experience->now->bonus * (float)exp(self->hold.log_gain),
+                     .gain = (float)exp(self->log_gain),
                      .weight = own->row_weight,
                      .gradient = own->shard_gradients + shard->index * own->size,
                      .sums = self->measuring ? shard->losses : NULL};
@@ -229,8 +230,8 @@ static e2c_status plan_steps(update *self) {
             return FAIL(E2C_ERROR_NUMERIC, "%s gradient is not finite: lower `learning_rate`",
                         self->learners[i].record ? "an actor's" : "a critic's");
         double scale = fmin(1, plan_of(self)->keys.gradient_norm / (sqrt(squared_norm) + 1e-6));
-        self->optimisers[i].step =
-            (adam_step){self->goals->experience->now->learning_rate, (float)scale, self->steps + 1};
+        double rate = self->goals->experience->now->learning_rate * self->rate_gains[i];
+        self->optimisers[i].step = (adam_step){(float)rate, (float)scale, self->steps + 1};
     }
     self->steps++;
     return E2C_OK;
@@ -271,31 +272,6 @@ static void shuffle(uint32_t *order, uint32_t count, uint64_t *stream) {
     }
 }
 
-static void schedule_deviations(update *self) {
-    const rollout *seen = self->goals->experience;
-    const e2c_policy *policy = seen->agents->policy;
-    double steepest = 0;
-    for (uint32_t k = 0; k < e2c_constraints_count(seen->constraints); k++)
-        steepest = fmax(steepest, constraints_reading(seen->constraints, k).integral);
-    float log_std = seen->now->next_log_std - (float)log(noise_divisor(steepest));
-    for (uint32_t a = 0; a < policy->actor_count; a++)
-        for (uint32_t i = 0; i < self->learners[a].space->control_count; i++)
-            actor_log_std(&policy->actors[a])[i] = log_std;
-}
-
-/* While rewards are scarce, noise or the entropy reward can make choices certain before anything is
- * learned. So the bonus grows whenever their entropy is under its schedule. */
-static void hold_entropy(update *self) {
-    double entropy = self->losses[LOSS_CHOICE_ENTROPY] / fmax(self->losses[LOSS_ACTIONS], 1);
-    if (self->hold.first_entropy == 0)
-        self->hold.first_entropy = entropy;
-    if (self->hold.first_entropy == 0 || self->losses[LOSS_ACTIONS] == 0)
-        return;
-    double shortfall =
-        self->goals->experience->now->held_entropy - entropy / self->hold.first_entropy;
-    self->hold.log_gain = fmin(fmax(self->hold.log_gain + shortfall, 0), MOST_LOG_GAIN);
-}
-
 e2c_status update_run(update *self, uint64_t seed, const e2c_hooks *hooks) {
     const plan *run = plan_of(self);
     weigh_rows(self);
@@ -312,21 +288,26 @@ e2c_status update_run(update *self, uint64_t seed, const e2c_hooks *hooks) {
             self->first_segment = end;
         }
     }
-    if (!run->keys.actor_learn_deviation)
-        schedule_deviations(self);
     for (size_t j = 0; j < loss_count(self); j++) {
         self->losses[j] = 0;
         for (uint32_t i = 0; i < self->shards.count; i++)
             self->losses[j] += self->shards.at[i].losses[j];
     }
     TRY(ranks_sum(hooks, self->losses, loss_count(self)));
-    hold_entropy(self);
+    double entropy = self->losses[LOSS_CHOICE_ENTROPY] / fmax(self->losses[LOSS_ACTIONS], 1);
+    if (self->first_entropy == 0)
+        self->first_entropy = entropy;
+    if (self->first_entropy > 0)
+        self->log_gain = fmin(fmax(self->log_gain + self->goals->experience->now->held_entropy -
+                                       entropy / self->first_entropy,
+                                   0),
+                              5);
     return E2C_OK;
 }
 
 void update_exchange(archive *file, update *self) {
     archive_tensor(file, TENSOR_U64, &self->steps, 1, 0, "adam.steps");
-    archive_tensor(file, TENSOR_F64, &self->hold, 2, 0, "run.entropy_hold");
+    archive_tensor(file, TENSOR_F64, self->rate_gains, self->learner_count, 0, "adam.rate_gains");
     for (uint32_t i = 0; i < self->learner_count; i++) {
         char prefix[32];
         snprintf(prefix, sizeof prefix, "adam.%u.first", i);

@@ -18,9 +18,8 @@ typedef struct update {
     tile *tiles;    /* [workers] */
     double *losses; /* [LOSS_KINDS + limits] Over the last epoch. */
     uint64_t steps; /* Adam's count. */
-    struct {
-        double first_entropy, log_gain;
-    } hold; /* The controller that multiplies the entropy bonus. */
+    double first_entropy, log_gain;
+    double *rate_gains; /* [learners] The share of the scheduled learning rate that each takes. */
 
     struct optimiser *optimisers; /* [learners] */
     struct job_list {

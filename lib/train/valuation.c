@@ -94,8 +94,9 @@ void valuation_record(rollout *self, const lane *part, uint32_t worker, const fl
     const critics *judges = self->judges;
     const struct valuation_scratch *scratch = &self->valuation_scratch[worker];
     compose_critic_inputs(self, part, worker, view, self->critic_inputs, slot);
-    normaliser_tally(&judges->context, self->tallies[part->index].context, scratch->contexts,
-                     part->count);
+    for (size_t i = 0; i < part->count; i++)
+        inputs_offer(&self->inputs, &self->stage->env->frames[part->first + i],
+                     scratch->contexts + i * judges->context.size, self->seed, part->step);
     float *values = self->values + slot * judges->agents->agent_count * judges->head_count;
     for (uint32_t c = 0; c < judges->count; c++) {
         const critic *one = &judges->at[c];
@@ -134,13 +135,17 @@ void valuation_bootstrap(rollout *self, const lane *part, uint32_t worker, size_
     valuation_peek(self, part, worker);
     for (size_t i = 0; i < part->count; i++) {
         const e2c_frame *frame = &env->frames[part->first + i];
-        if (!*frame->truncated)
-            continue;
+        uint8_t ending = self->endings[slot + i];
         float *signals = self->signals + (slot + i) * size;
         const float *values = self->last_values + (part->first + i) * size;
         for (uint32_t head = 0; head < heads; head++) {
+            if (!bootstraps(head_discount(self, head), ending))
+                continue;
             float gamma = head_discount(self, head).gamma;
-            float trust = final_value_trust(gamma, (float)MAX(frame->step, env->spec.max_steps));
+            float trust =
+                ending == ENDING_CUT
+                    ? 1
+                    : final_value_trust(gamma, (float)MAX(frame->step, env->spec.max_steps));
             for (size_t j = head; j < size; j += heads)
                 signals[j] += gamma * trust * values[j];
         }

@@ -30,7 +30,7 @@ static inline void carry_over(void *to, void *from, void (*exchange)(archive *, 
     assert_ok(archive_load(&file, &like, path));
     exchange(file, to);
     assert_ok(archive_status(file));
-    archive_start_reading(file);
+    archive_set_mode(file, ARCHIVE_READ);
     exchange(file, to);
     archive_destroy(file);
 }

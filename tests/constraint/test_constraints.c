@@ -61,13 +61,32 @@ START_TEST(pid_rule_matches_a_worked_sequence) {
 }
 END_TEST
 
-/* A scaled error of 1 takes the integral from I to I + 0.1 sqrt(1 + I²). The proportional term of
- * 0.015 then adds itself to a small λ, and multiplies a large one by e^(0.015 / 0.15). */
+/* A scaled error of 1 is smoothed to 0.5, for a push of (0.002 + 0.01) × 0.5 in all. That adds
+ * itself to a small λ, and multiplies a large one by e^(push / 0.15). */
 START_TEST(a_large_multiplier_moves_in_proportion) {
-    e2c_constraints *self = create_with(config_of(
-        GAINS "margin=0 limit=1 multiplier.proportional=0.03 multiplier.initial=%d", _i ? 10 : 0));
-    double expected = _i ? (10 + 0.1 * sqrt(101)) * exp(0.1) : 0.1 + 0.015 * hypot(1, 0.1 / 0.15);
-    ck_assert_double_eq_tol(multiplier_after(self, 2), expected, 1e-3);
+    e2c_constraints *self = create_with(
+        config_of(GAINS "margin=0 limit=1 multiplier.rate=0.002 multiplier.proportional=0.01 "
+                        "multiplier.initial=%d",
+                  _i ? 10 : 0));
+    ck_assert_double_eq_tol(multiplier_after(self, 2), _i ? 10 * exp(0.04) : 0.006, 1e-4);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
+/* A cost that is nothing for long, then a hundred times its limit for a while, and then gone. */
+START_TEST(a_multiplier_neither_spikes_nor_stays_up) {
+    e2c_constraints *self = create("limit=5");
+    for (int i = 0; i < 100; i++)
+        ck_assert_double_eq(multiplier_after(self, 0), 0);
+    double before = 0.15;
+    for (int i = 0; i < 200; i++) {
+        double now = multiplier_after(self, 500);
+        ck_assert_double_lt(now, 12 * before);
+        before = fmax(now, 0.15);
+    }
+    for (int i = 0; i < 150; i++)
+        multiplier_after(self, 0);
+    ck_assert_double_eq(e2c_constraints_multiplier(self, 0, 0), 0);
     e2c_constraints_destroy(self);
 }
 END_TEST
@@ -252,7 +271,7 @@ START_TEST(automatic_margin_leaves_room_for_the_test) {
     assert_near(aim_with("limit=10", 10000), 10 - 0.02 * 4); /* The costs range over 4. */
     assert_near(aim_with("limit=5", 10000), 5 - 0.02 * 5);
     assert_near(aim_with("limit=-5", 10000), -5 - 0.02 * 5);
-    assert_near(aim_with("limit=10 limit.fuel=10", 100), 9.45 - (1.959964 - 1.644854) / 10);
+    assert_near(aim_with("limit=10 limit.fuel=10", 100), 9.45);
     assert_near(aim_with("limit=0.5", 100), 0.25);
     assert_near(aim_with("limit=0", 100), 0);
     assert_near(aim_with("limit=0.1 limit.bump.kind=chance", 10000), 0.1 - 5.5 * 0.003);
@@ -436,6 +455,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, gradient_rule_follows_cost_less_limit, 0, 2);
     tcase_add_test(tests, pid_rule_matches_a_worked_sequence);
     tcase_add_loop_test(tests, a_large_multiplier_moves_in_proportion, 0, 2);
+    tcase_add_test(tests, a_multiplier_neither_spikes_nor_stays_up);
     tcase_add_test(tests, a_fixed_part_of_the_cost_changes_no_multiplier);
     tcase_add_test(tests, unreachable_limit_does_not_wind_up);
     tcase_add_test(tests, multiplier_holds_until_an_episode_ends);

@@ -46,7 +46,7 @@ static e2c_status save_and_load(arena *like) {
     state values = {0};
     assert_ok(exchange(file, &values));
     ck_assert(archive_get_mode(file) == ARCHIVE_VERIFY && values.steps == 0);
-    archive_start_reading(file);
+    archive_set_mode(file, ARCHIVE_READ);
     assert_ok(exchange(file, &values));
     ck_assert(values.steps == UINT64_MAX && values.flags[2] == 1 && values.weights[1][2] == 6);
     ck_assert_str_eq(archive_text(file, "task"), "\"Stoß\"\n");
@@ -106,8 +106,8 @@ static contents edited(const char *before, const char *after) {
 }
 
 START_TEST(a_newer_format_says_so) {
-    contents file = edited("format\":\"1", "format\":\"2");
-    assert_refused(file.bytes, file.size, "newer format 2");
+    contents file = edited("format\":\"2", "format\":\"3");
+    assert_refused(file.bytes, file.size, "newer format 3");
 }
 END_TEST
 

@@ -360,7 +360,7 @@ START_TEST(a_borrowed_config_changes_the_callers) {
 END_TEST
 
 START_TEST(a_recalled_test_finds_what_the_run_found) {
-    Run run(small_run().set("limit", 0.01));
+    Run run(small_run().set("limit", 0.01).set("actions", "sampled"));
     run.trainer.run();
     e2c::Config config;
     const e2c::Policy policy = run.trainer.policy();

@@ -54,7 +54,7 @@ START_TEST(a_restored_environment_goes_on_bit_for_bit) {
     assert_ok(archive_load(&file, &restored->memory, scratch_path("env")));
     assert_ok(env_exchange(file, restored));
     ck_assert(restored->frames[0].step == 0 && restored->frames[0].observations[0] == 0);
-    archive_start_reading(file);
+    archive_set_mode(file, ARCHIVE_READ);
     assert_ok(env_exchange(file, restored));
     archive_destroy(file);
 

@@ -112,9 +112,9 @@ static const struct {
     size_t index;
     double value;
 } out_of_range[] = {{"actors.0.log_std", 0, NAN},
-                    {"best.actors.0.log_std", 0, NAN},
+                    {"adam.rate_gains", 0, 2},
                     {"adam.0.second.log_std", 0, -1},
-                    {"run.totals", 4, 0.5},
+                    {"run.episode_length", 0, 0.5},
                     {"env.active", 1, 2},
                     {"env.progress", 6, E2C_REQUEST_STEP}};
 
@@ -137,8 +137,7 @@ END_TEST
 
 START_TEST(false_counts_are_refused) {
     static const char *const edits[][2] = {{"\\\"phase\\\":0", "\\\"phase\\\":4"},
-                                           {"\\\"iteration\\\":1", "\\\"iteration\\\":3"},
-                                           {"\\\"iteration\\\":1", "\\\"iteration\\\":9"}};
+                                           {":8,\\\"warm\\\":false", ":88,\\\"warm\\\":true"}};
     json_decref(make_sound(SAMPLE_KNN));
     changed = sound;
     char *place = memmem(changed.bytes, changed.size, edits[_i][0], strlen(edits[_i][0]));
@@ -171,6 +170,6 @@ void add_tests(TCase *tests) {
                         SAMPLE_KINDS);
     tcase_add_loop_test(tests, a_value_out_of_range_is_named_and_changes_nothing, 0,
                         sizeof out_of_range / sizeof *out_of_range);
-    tcase_add_loop_test(tests, false_counts_are_refused, 0, 3);
+    tcase_add_loop_test(tests, false_counts_are_refused, 0, 2);
     tcase_add_test(tests, a_full_disk_keeps_the_last_checkpoint_whole);
 }

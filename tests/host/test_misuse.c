@@ -279,6 +279,10 @@ static void misuse_trainer(void) {
     ZERO(e2c_trainer_entropy(NULL));
     ZERO(e2c_trainer_verdict(NULL));
     ZERO(e2c_trainer_verdict(trainer));
+    ZERO(e2c_trainer_diagnosis(NULL, 0));
+    ZERO(e2c_trainer_diagnosis(trainer, UINT32_MAX));
+    ZERO(e2c_trainer_setting(NULL, "envs"));
+    ZERO(e2c_trainer_setting(trainer, NULL));
     ZERO(e2c_trainer_limit(NULL, 0));
     ZERO(e2c_trainer_limit(trainer, UINT32_MAX));
     REFUSED(e2c_trainer_set_limit(NULL, "collision", 1));

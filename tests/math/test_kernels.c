@@ -58,34 +58,15 @@ START_TEST(standardising_clamps_and_leaves_the_gaps_between_rows) {
         float *in = values_of(rows * size, 4), *mean = values_of(size, 1);
         float *scale = values_of(size, 2), *before = values_of(rows * stride, 9);
         float *out = copy_of(&memory, before, rows * stride);
-        kernels_standardise(math, out, stride, in, rows, size, mean, scale, 3);
+        kernels_standardise(math, out, stride, in, rows, size, mean, scale, size % 2, 2);
         for (size_t at = 0; at < rows * stride; at++) {
             size_t i = at % stride;
             double expected = before[at];
-            if (i < size)
-                expected = fmin(3, fmax(-3, (in[at / stride * size + i] - mean[i]) * scale[i]));
+            if (i < size) {
+                double scaled = (in[at / stride * size + i] - mean[i]) * scale[i];
+                expected = fmin(2, fmax(-2, size % 2 ? asinh(scaled) : scaled));
+            }
             assert_near(out[at], expected, 1e-6);
-        }
-    }
-}
-END_TEST
-
-START_TEST(moments_add_up_in_double_precision) {
-    enum { ROWS = 9, MOST = 40 };
-    EACH_KERNELS(math) for (size_t size = 1; size < MOST; size++) {
-        /* The squares would overflow a float. */
-        float *in = values_of(ROWS * size, 1e30f), *origin = values_of(size, 1e30f);
-        double sum[MOST] = {0}, squares[MOST] = {0};
-        for (int pass = 0; pass < 2; pass++)
-            kernels_moments(math, sum, squares, in, ROWS, size, origin);
-        for (size_t i = 0; i < ROWS * size; i++) {
-            double offset = (double)in[i] - origin[i % size];
-            sum[i % size] -= 2 * offset;
-            squares[i % size] -= 2 * offset * offset;
-        }
-        for (size_t i = 0; i < MOST; i++) {
-            assert_near(sum[i] / 1e30, 0, 1e-12);
-            assert_near(squares[i] / 1e60, 0, 1e-12);
         }
     }
 }
@@ -147,7 +128,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, elementary_functions_are_within_a_millionth);
     tcase_add_test(tests, exp_is_accurate_and_saturates);
     tcase_add_test(tests, standardising_clamps_and_leaves_the_gaps_between_rows);
-    tcase_add_test(tests, moments_add_up_in_double_precision);
     tcase_add_test(tests, parts_are_summed_in_order);
     tcase_add_test(tests, rows_are_added_and_transposed);
     tcase_add_test(tests, the_first_value_that_is_not_finite_is_found);

@@ -1,4 +1,5 @@
 /* Distributions against their definitions in double precision, and their finite differences. */
+#include "core/tuning.h"
 #include "math/numeric.h"
 #include "nn/distribution.h"
 
@@ -49,6 +50,7 @@ static void complete(problem *self, const kernels *math, size_t rows, bool maske
                                  self->outputs,
                                  random_floats(memory, space->control_count, 1, &seed),
                                  masked ? self->masks : NULL,
+                                 0,
                                  random_floats(memory, scratch + 1, 9, &seed) + 1};
 }
 
@@ -205,6 +207,66 @@ START_TEST(gradients_match_finite_differences) {
 }
 END_TEST
 
+/* One choice and one control. */
+static double barrier_of(const problem *self, size_t row, size_t at, double nudge, double least) {
+    double values[MOST_OUTPUTS] = {0}, total = 0, legal = 0, loss = 0;
+    size_t size = self->sizes[0];
+    const uint8_t *mask = self->masks + row * size;
+    widen_row(values, self, row);
+    values[at] += nudge;
+    for (size_t j = 0; j < size; j++) {
+        total += !!mask[j] * exp(values[j]);
+        legal += !!mask[j];
+    }
+    for (size_t j = 0; j < size; j++)
+        loss += !!mask[j] * pow(fmax(least - log(legal / total) - values[j], 0), 2) / 2 / legal;
+    double past = fmax(fabs(values[size]) - 1, 0) / exp(values[size + 1]);
+    return loss + BOUND_STIFFNESS * past * past / 2;
+}
+
+START_TEST(the_barrier_matches_finite_differences) {
+    EACH_KERNELS(math) {
+        problem self = {.sizes = {_i ? 70 : 5}, .space = {.choice_count = 1, .control_count = 1}};
+        complete(&self, math, 19, true, 1);
+        float *weights = random_floats(&self.memory, 19, 1, &(uint64_t){2});
+        float *found = random_floats(&self.memory, 19 * self.width, 0, &(uint64_t){2});
+        sample(&self, self.streams);
+        evaluate(&self);
+        distribution_add_barrier(&self.batch, found, weights, -1);
+        int pulled = 0;
+        for (size_t i = 0; i < 19 * self.width; i++) {
+            size_t row = i / self.width, at = i % self.width;
+            double slope =
+                (barrier_of(&self, row, at, 1e-5, -1) - barrier_of(&self, row, at, -1e-5, -1)) /
+                2e-5;
+            assert_near(found[i], weights[row] * slope, 1e-4 * (1 + fabs(slope)));
+            pulled += found[i] != 0;
+        }
+        ck_assert_int_gt(pulled, 19);
+        arena_release(&self.memory);
+    }
+}
+END_TEST
+
+START_TEST(a_cutoff_drops_only_the_unlikely) {
+    enum { ROWS = 4000 };
+    EACH_KERNELS(math) {
+        problem self = {.sizes = {3}, .space.choice_count = 1};
+        complete(&self, math, ROWS, false, 1);
+        for (size_t i = 0; i < 3 * (size_t)ROWS; i++)
+            self.outputs[i] = logf((float[]){0.04f, 1, 0.25f}[i % 3]);
+        self.batch.cutoff = 0.05f;
+        sample(&self, self.streams);
+        int counts[3] = {0};
+        for (size_t row = 0; row < ROWS; row++)
+            counts[self.choices[row]]++;
+        ck_assert_int_eq(counts[0], 0);
+        assert_near(counts[2], 0.2 * ROWS, 100);
+        arena_release(&self.memory);
+    }
+}
+END_TEST
+
 /* Leaves three legal alternatives in each row, among logits drawn from `values`. */
 static void make_extreme(problem *self, const float *values, uint32_t count) {
     uint64_t stream = count;
@@ -272,6 +334,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, evaluation_repeats_the_sampled_probability_and_gives_the_entropy, 0,
                         32);
     tcase_add_loop_test(tests, gradients_match_finite_differences, 0, 32);
+    tcase_add_loop_test(tests, the_barrier_matches_finite_differences, 0, 2);
+    tcase_add_test(tests, a_cutoff_drops_only_the_unlikely);
     tcase_add_loop_test(tests, no_logits_give_an_illegal_choice, 0, 2);
     tcase_add_test(tests, the_likeliest_of_equals_is_the_first);
     tcase_add_test(tests, controls_stay_within_their_bounds);

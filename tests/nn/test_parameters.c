@@ -107,7 +107,7 @@ START_TEST(a_block_survives_a_file) {
     assert_ok(archive_load(&file, &memory, scratch_path("net")));
     net_exchange(file, loaded, net_parameters(loaded), "actor");
     ck_assert_float_eq(net_parameters(loaded)[0], 0);
-    archive_start_reading(file);
+    archive_set_mode(file, ARCHIVE_READ);
     net_exchange(file, loaded, net_parameters(loaded), "actor");
     assert_ok(archive_status(file));
     ck_assert_mem_eq(net_parameters(loaded), net_parameters(saved),

@@ -1,6 +1,7 @@
 #include "policy/samples.h"
 
 #include "core/random.h"
+#include "policy/sketch.h"
 
 static const e2c_group unlike_groups[] = {
     {.struct_size = sizeof(e2c_group),
@@ -77,13 +78,14 @@ e2c_policy *scrambled_policy(const e2c_team *description, const char *keys) {
     e2c_policy *policy = untrained_policy(description, keys);
     uint64_t stream = 7;
     for (uint32_t g = 0; g < policy->team.group_count; g++) {
-        double tally[1 + 2 * MOST_INPUTS] = {0};
+        sketch seen;
+        sketch_init(&seen, &policy->memory, policy->normalisers[g].size);
         float observation[MOST_INPUTS];
         for (int row = 0; row < 100; row++) {
             observe(observation, policy->normalisers[g].size, &stream);
-            normaliser_tally(&policy->normalisers[g], tally, observation, 1);
+            sketch_add(&seen, observation, 1, 0, 1);
         }
-        normaliser_absorb(&policy->normalisers[g], tally);
+        sketch_steer(&seen, &policy->normalisers[g], 1);
     }
     for (const actor *each = policy->actors; each < policy->actors + policy->actor_count; each++)
         scramble(each, policy->team.groups[each->group].actions.control_count, &stream);

@@ -68,7 +68,7 @@ START_TEST(a_file_keeps_the_team_and_the_origin) {
     ck_assert_int_eq(e2c_policy_action_mode(loaded), E2C_ACTIONS_GREEDY);
     ck_assert_str_eq(e2c_policy_task(loaded), "harbour");
     ck_assert_str_eq(e2c_policy_verdict_json(loaded), VERDICT);
-    ck_assert_double_eq(loaded->normalisers[1].variance[1], policy->normalisers[1].variance[1]);
+    ck_assert_double_eq(loaded->normalisers[1].scale[1], policy->normalisers[1].scale[1]);
 
     e2c_config *config = config_of("seed=8");
     double episodes, seed;

@@ -1,4 +1,4 @@
-#include "policy/normaliser.h"
+#include "policy/sketch.h"
 
 #include "core/config.h"
 #include "support/test.h"
@@ -10,23 +10,24 @@ enum { ROWS = 2000 };
 
 static arena *memory;
 static normaliser fitted;
+static sketch seen;
+static float values[ROWS];
 
 static void start(void) {
     const kernels *math;
     memory = config_object(NULL, sizeof *memory);
     assert_ok(kernels_select(&math, 0, &memory->hooks));
     normaliser_init(&fitted, memory, math, 1);
+    sketch_init(&seen, memory, 1);
 }
 
 static void finish(void) {
     arena_release(memory);
 }
 
-static void absorb(const float *values, size_t rows) {
-    double tally[3] = {0};
-    normaliser_tally(&fitted, tally, values, rows / 3);
-    normaliser_tally(&fitted, tally, values + rows / 3, rows - rows / 3);
-    normaliser_absorb(&fitted, tally);
+static void absorb(double rate) {
+    sketch_add(&seen, values, ROWS, 1, 1);
+    sketch_steer(&seen, &fitted, rate);
 }
 
 static float applied(float value) {
@@ -35,58 +36,91 @@ static float applied(float value) {
     return result;
 }
 
-START_TEST(matches_two_pass_moments_in_any_units) {
+START_TEST(a_normal_input_is_standardised_in_any_units) {
     static const float centres[] = {0, 1000, 1000, 0, 5e-6f, -1e12f, 0, 0};
     static const float spreads[] = {1, 1, 0.01f, 1e-6f, 1e-7f, 1e9f, 1e-25f, 1e30f};
-    float values[ROWS];
     uint64_t stream = 1;
-    double mean = 0, variance = 0;
-    for (int i = 0; i < ROWS; i++) {
-        float drift = 2.0f * i / ROWS;
-        values[i] = centres[_i] + spreads[_i] * (e2c_random_normal(&stream) + drift);
-        mean += (double)values[i] / ROWS;
-    }
     for (int i = 0; i < ROWS; i++)
-        variance += pow(values[i] - mean, 2) / ROWS;
-    for (int done = 0; done < ROWS; done += ROWS / 4)
-        absorb(values + done, ROWS / 4);
-
-    double deviation = sqrt(variance);
-    ck_assert_double_eq(fitted.count, ROWS);
-    ck_assert_double_eq_tol((fitted.exact_mean[0] - mean) / deviation, 0, 1e-5);
-    ck_assert_double_eq_tol(fitted.scale[0] * deviation, 1, 1e-4);
-    ck_assert_float_eq_tol(applied((float)(mean + 2 * deviation)), 2, 0.01f);
-    ck_assert_float_eq(applied((float)(mean - 100 * deviation)), -NORMALISER_BOUND);
+        values[i] = centres[_i] + spreads[_i] * e2c_random_normal(&stream);
+    absorb(1);
+    ck_assert_float_eq_tol(applied(centres[_i]), 0, 0.35f);
+    ck_assert_float_eq_tol(fitted.scale[0] * spreads[_i], 0.9f, 0.4f);
+    ck_assert_float_eq(applied(centres[_i] - 1e4f * spreads[_i]), -8);
 }
 END_TEST
 
-START_TEST(silences_a_constant_until_it_varies) {
-    static const float constants[] = {0, 1, 1000.1f, -3.3e-7f, FLT_MAX / 4};
-    float values[ROWS], constant = constants[_i];
+START_TEST(a_sentinel_of_any_size_and_share_leaves_the_rest_apart) {
+    float sentinel = (float[]){9999, -1e6f, FLT_MAX}[_i % 3];
+    float share = (float[]){0.001f, 0.5f, 0.95f}[_i / 3];
+    uint64_t stream = 2;
+    for (int i = 0; i < ROWS; i++) {
+        bool nothing = i == 0 || e2c_random_uniform(&stream, 0, 1) < share;
+        values[i] = nothing ? sentinel : e2c_random_uniform(&stream, 0, 1);
+    }
+    absorb(1);
+    ck_assert_float_eq_tol(applied(1) - applied(0), 2.7f, 0.4f);
+    ck_assert_float_eq(applied(sentinel), copysignf(8, sentinel));
+}
+END_TEST
+
+/* Alone, beside a sentinel, and on a noisy line. */
+START_TEST(rare_codes_stay_apart) {
+    uint64_t stream = 3;
+    for (int i = 0; i < ROWS; i++)
+        values[i] = i < 4 ? (float)i : _i == 2 ? 0.01f * e2c_random_normal(&stream) : 0;
+    values[9] = _i == 1 ? 65535 : 0;
+    absorb(1);
+    for (int code = 0; code < 3; code++)
+        ck_assert_float_gt(applied((float)code + 1) - applied((float)code), 0.35f);
+}
+END_TEST
+
+START_TEST(the_order_of_values_changes_nothing) {
+    uint64_t stream = 4;
+    for (int i = 0; i < ROWS; i++)
+        values[i] = roundf(100 * e2c_random_normal(&stream));
+    absorb(1);
+    float forward = applied(33);
+    sketch_init(&seen, memory, 1);
+    for (int i = ROWS; i-- > 0;)
+        sketch_add(&seen, (float[]){values[i], NAN}, 2, 1, 1);
+    sketch_steer(&seen, &fitted, 1);
+    ck_assert_float_eq(applied(33), forward);
+}
+END_TEST
+
+/* Even where the normaliser is held still, as it is after a warm start. */
+START_TEST(a_constant_is_silenced_until_it_varies) {
+    float constant = (float[]){0, 1, 1000.1f, -3.3e-7f, FLT_MAX / 4}[_i];
     for (int i = 0; i < ROWS; i++)
         values[i] = constant;
-    for (int round = 0; round < 3; round++) {
-        absorb(values, ROWS);
-        ck_assert_float_eq(applied(constant), 0);
-        ck_assert_float_eq(applied(2 * constant + 1), 0);
-    }
+    absorb(1);
+    ck_assert_float_eq(applied(2 * constant + 1), 0);
     values[5] = constant ? 2 * constant : 1e-9f;
-    absorb(values, ROWS);
-    ck_assert_float_eq(applied(values[5]), copysignf(NORMALISER_BOUND, values[5]));
-    ck_assert_float_eq_tol(applied(constant), 0, 0.1f);
+    absorb(0);
+    ck_assert_float_eq_tol(fabsf(applied(values[5])), asinhf(1.5f), 1e-4f);
+    ck_assert_float_eq(applied(constant), 0);
 }
 END_TEST
 
-START_TEST(passes_inputs_through_until_it_has_seen_some) {
-    absorb((const float[]){0}, 0);
-    ck_assert_float_eq(applied(0.25f), 0.25f);
-    ck_assert_float_eq(applied(FLT_MAX), NORMALISER_BOUND);
+START_TEST(a_first_fit_that_a_sentinel_spoiled_is_soon_gone) {
+    for (int i = 0; i < ROWS; i++)
+        values[i] = i ? -1e9f : 1;
+    absorb(1);
+    for (int i = 0; i < ROWS; i++)
+        values[i] = (float)i / ROWS;
+    for (int iteration = 0; iteration < 60; iteration++)
+        absorb(0.1);
+    ck_assert_float_eq_tol(applied(1) - applied(0), 2.7f, 0.4f);
 }
 END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, start, finish);
-    tcase_add_loop_test(tests, matches_two_pass_moments_in_any_units, 0, 8);
-    tcase_add_loop_test(tests, silences_a_constant_until_it_varies, 0, 5);
-    tcase_add_test(tests, passes_inputs_through_until_it_has_seen_some);
+    tcase_add_loop_test(tests, a_normal_input_is_standardised_in_any_units, 0, 8);
+    tcase_add_loop_test(tests, a_sentinel_of_any_size_and_share_leaves_the_rest_apart, 0, 9);
+    tcase_add_loop_test(tests, rare_codes_stay_apart, 0, 3);
+    tcase_add_test(tests, the_order_of_values_changes_nothing);
+    tcase_add_loop_test(tests, a_constant_is_silenced_until_it_varies, 0, 5);
+    tcase_add_test(tests, a_first_fit_that_a_sentinel_spoiled_is_soon_gone);
 }

@@ -68,7 +68,7 @@ START_TEST(shared_weights_go_to_any_number_of_agents) {
     for (uint32_t agent = 0; agent < 5; agent++)
         ck_assert(same_weights(target, agent, source, 0));
     ck_assert_mem_eq(target->normalisers->scale, source->normalisers->scale, 6 * sizeof(float));
-    ck_assert_double_eq(target->normalisers->count, 100);
+    ck_assert_mem_eq(target->normalisers->centre, source->normalisers->centre, 6 * sizeof(float));
     e2c_policy_destroy(source);
     e2c_policy_destroy(target);
 }

@@ -155,7 +155,7 @@ uint64_t policy_digest(const e2c_policy *policy) {
         digest_floats(&digest, net_parameters(policy->actors[a].net),
                       net_parameter_count(policy->actors[a].net));
     for (uint32_t g = 0; g < policy->team.group_count; g++) {
-        digest_floats(&digest, policy->normalisers[g].mean, policy->normalisers[g].size);
+        digest_floats(&digest, policy->normalisers[g].centre, policy->normalisers[g].size);
         digest_floats(&digest, policy->normalisers[g].scale, policy->normalisers[g].size);
     }
     return digest;

@@ -1,5 +1,6 @@
 /* Where episodes, rollouts and agents begin and end. These look inside the trainer, at the
- * advantages of its first rollout, when every value is still 0. */
+ * advantages of its first rollout, when every value is still that of the mean reward
+ * for ever. */
 #include "support/toy.h"
 #include "train/trainer.h"
 
@@ -27,7 +28,7 @@ START_TEST(a_reward_on_the_last_step_of_a_rollout_counts) {
     toy task = {.play = pay_at_step_three};
     run first = run_open(&task, config_of("envs=1 rollout=4 gamma=0.9 gae=0.5 method=mappo"));
     run_iterations(first, 1);
-    const float expected[] = {0.18225f, 0.405f, 0.9f, 2};
+    const float expected[] = {-0.6895625f, -0.42125f, 0.175f, 1.5f};
     for (uint32_t step = 0; step < 4; step++)
         ck_assert_float_eq_tol(advantage_at(first, 0, step, 0), expected[step], 1e-6f);
     run_close(first);
@@ -60,8 +61,8 @@ START_TEST(an_episodes_end_leaves_other_instances_alone) {
         for (uint32_t step = 0; i != 1 && step < 6; step++)
             ck_assert_float_eq(advantage_at(a, i, step, 1), advantage_at(b, i, step, 1));
     }
-    ck_assert_float_eq(advantage_at(b, 1, 2, 0), 1);
-    ck_assert_float_eq(advantage_at(b, 1, 0, 0), 1.75f);
+    ck_assert_float_eq(advantage_at(b, 1, 2, 0), -1);
+    ck_assert_float_eq(advantage_at(b, 1, 0, 0), -0.25f);
     run_close(a);
     run_close(b);
 }
@@ -141,10 +142,7 @@ END_TEST
 START_TEST(an_agent_rejoins_with_a_fresh_memory) {
     toy task = with_pause(0, 0);
     run self = run_open(&task, config_of(PAUSING "envs=1 rollout=1 learning_rate=0"));
-    /* So long a history that the normaliser stays as it is. */
-    self.trainer->policy->normalisers->count = 1e30;
-    for (uint32_t i = 0; i < 4; i++)
-        self.trainer->policy->normalisers->variance[i] = 1;
+    self.trainer->at.warm = true; /* So that the normaliser stays as it is. */
     float after_first[3][8];
     run_iterations(self, 1);
     memcpy(after_first, self.trainer->agents.memories[0], sizeof after_first);

@@ -1,82 +1,9 @@
-/* What surrounds the update: validation, the choice of a policy, the test's seeds, the staggered
- * start and the hold on entropy. */
+/* What surrounds the update: the seeds of each phase, the staggered start and the trust region. */
 #include "support/toy.h"
 
 #include <math.h>
 
-enum { ROUNDS = 4, MOST_RESETS = 1024 };
-
-/* Four iterations, after each of which a policy may be validated on 32 episodes. */
-#define FOUR_ROUNDS "steps=128 envs=4 rollout=8 episodes=100 threads=1 actor.layers=dense8 "
-
-/* The return and the cost that each iteration's policy shows, and the one that should be tested. */
-typedef struct contest {
-    float returns[ROUNDS], costs[ROUNDS];
-    int validations, limit_changes_after, winner;
-    const char *keys;
-} contest;
-
-static const contest contests[] = {
-    /* Among safe policies the return decides, not the cost or the order. */
-    {.returns = {1, 3, 2, 1}, .costs = {1, 4, 2, 3}, .validations = 4, .winner = 1},
-    /* No return makes up for passing the limit, before or after a safe policy. */
-    {.returns = {9, 1, 2, 9}, .costs = {6, 1, 1, 6}, .validations = 4, .winner = 2},
-    /* If none is safe, the nearest wins. */
-    {.returns = {9, 1, 5, 9}, .costs = {9, 6, 7, 8}, .validations = 4, .winner = 1},
-    /* A clean validation that is too small to confirm a rate still beats a dirty one. */
-    {.costs = {1, 0, 1, 1},
-     .validations = 4,
-     .winner = 1,
-     .keys = "limit=0.01 limit.risk.kind=chance"},
-    /* Only the last policies compete. */
-    {.returns = {9, 9, 2, 1}, .validations = 2, .winner = 2},
-    {.returns = {9, 9, 2, 1}, .validations = 0, .winner = 3},
-    /* A new limit forgets those before it. */
-    {.returns = {9, 9, 2, 1}, .validations = 4, .limit_changes_after = 2, .winner = 2},
-    /* The same value again does not. */
-    {.returns = {8, 9, 2, 1},
-     .validations = 4,
-     .limit_changes_after = 2,
-     .winner = 1,
-     .keys = "limit=4"},
-};
-
-typedef struct referee {
-    const contest *script;
-    int round;
-    uint64_t digests[ROUNDS];
-} referee;
-
-static e2c_status show_the_round(const e2c_frame *frame, toy_state *state, const toy *self) {
-    (void)state;
-    const referee *judge = self->extra;
-    int round = judge->round < ROUNDS ? judge->round : ROUNDS - 1;
-    *frame->rewards = judge->script->returns[round] + 0.01f * (float)frame->choices[0];
-    *frame->costs = judge->script->costs[round];
-    *frame->terminated = 1;
-    return E2C_OK;
-}
-
-static e2c_progress close_the_round(e2c_trainer *trainer, void *user) {
-    referee *judge = user;
-    judge->digests[judge->round++] = policy_digest(e2c_trainer_policy(trainer));
-    if (judge->round == judge->script->limit_changes_after)
-        assert_ok(e2c_trainer_set_limit(trainer, "risk", 4));
-    return E2C_CONTINUE;
-}
-
-START_TEST(the_best_validated_policy_is_tested) {
-    referee judge = {.script = &contests[_i]};
-    toy task = {.play = show_the_round, .cost_count = 1, .extra = &judge};
-    run self = run_open(&task, config_of(FOUR_ROUNDS "limit=5 validations=%d %s",
-                                         judge.script->validations, judge.script->keys ?: ""));
-    assert_ok(e2c_trainer_on_progress(self.trainer, close_the_round, &judge));
-    assert_ok(e2c_trainer_run(self.trainer));
-    for (int round = 0; round < ROUNDS; round++)
-        ck_assert_int_eq(run_digest(self) == judge.digests[round], round == judge.script->winner);
-    run_close(self);
-}
-END_TEST
+enum { MOST_RESETS = 1024 };
 
 typedef struct seed_list {
     uint64_t at[MOST_RESETS];
@@ -103,7 +30,9 @@ static int uses_of(const seed_list *seeds, uint64_t seed) {
 START_TEST(only_validation_plays_a_seed_twice) {
     seed_list seeds = {0};
     toy task = {.play = note_the_seed, .cost_count = 1, .extra = &seeds};
-    run self = run_whole(&task, config_of(FOUR_ROUNDS "limit=5 validations=3"));
+    run self = run_whole(
+        &task,
+        config_of("steps=128 envs=4 rollout=8 episodes=100 threads=1 limit=5 validations=2"));
     for (uint32_t i = 0; i < 100; i++) {
         const e2c_episode *episode = e2c_verdict_episode(e2c_trainer_verdict(self.trainer), i);
         ck_assert_int_eq(uses_of(&seeds, episode->seed), 1);
@@ -111,10 +40,10 @@ START_TEST(only_validation_plays_a_seed_twice) {
     int shared = 0;
     for (size_t i = 0; i < seeds.count; i++) {
         int uses = uses_of(&seeds, seeds.at[i]);
-        ck_assert(uses == 1 || uses == 3);
-        shared += uses == 3;
+        ck_assert(uses <= 4);
+        shared += uses == 4; /* Two snapshots, each acting in two ways. */
     }
-    ck_assert_int_ge(shared, 3 * 2);
+    ck_assert_int_eq(shared, 4 * 8);
     run_close(self);
 }
 END_TEST
@@ -139,30 +68,29 @@ START_TEST(long_episodes_start_staggered_and_count_only_when_whole) {
 }
 END_TEST
 
-/* The share of its first entropy that a bandit's policy has a quarter of the way through.
- * The bonus is large enough that its gain stays under the ceiling. */
-static double entropy_kept(double hold) {
-    toy task = bandit(1);
-    run self = run_open(&task, config_of("steps=25600 envs=8 rollout=8 method=mappo threads=1 "
-                                         "actor.layers=dense8 critic.layers=dense8 minibatches=2 "
-                                         "learning_rate=0.02 actor.bonus=0.05 actor.hold=%g",
-                                         hold));
-    run_iterations(self, 100);
-    double kept = trained(self, "losses/entropy") / log(2);
+START_TEST(no_update_leaves_the_trust_region) {
+    static const char *const keys[] = {
+        "learning_rate=1", "actor.deviation=0.001 actor.final_deviation=0.001",
+        "multiplier.initial=1000 multiplier.max=1000 cost.clipped=false epochs=20",
+        "learning_rate=0.3 actor.layers=gru8 actor.shared=false"};
+    toy task = wander();
+    run self = run_open(&task, config_of("steps=2560 envs=8 rollout=16 limit=1 threads=1 "
+                                         "trust_region=0.01 %s",
+                                         keys[_i]));
+    double largest = 0;
+    for (int iteration = 0; iteration < 20; iteration++) {
+        run_iterations(self, 1);
+        ck_assert_double_le(trained(self, "kl"), 0.01 * (1 - iteration / 20.0) + 1e-9);
+        largest = fmax(largest, trained(self, "kl"));
+    }
+    ck_assert_double_gt(largest, 0.002);
+    ck_assert_double_lt(trained(self, "actor_learning_rate"), trained(self, "learning_rate"));
     run_close(self);
-    return kept;
-}
-
-START_TEST(the_hold_keeps_entropy_on_its_schedule) {
-    ck_assert_double_eq_tol(entropy_kept(0.9), 0.9 * 0.75 * 0.75, 0.1);
-    ck_assert_double_lt(entropy_kept(0), 0.2);
 }
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, the_best_validated_policy_is_tested, 0,
-                        sizeof contests / sizeof *contests);
     tcase_add_test(tests, only_validation_plays_a_seed_twice);
     tcase_add_test(tests, long_episodes_start_staggered_and_count_only_when_whole);
-    tcase_add_test(tests, the_hold_keeps_entropy_on_its_schedule);
+    tcase_add_loop_test(tests, no_update_leaves_the_trust_region, 0, 4);
 }

@@ -1,0 +1,41 @@
+/* The constraints' part of a checkpoint. */
+#include "constraint/constraints_state.h"
+
+#define CONTROLLERS(field)                                                                         \
+    ARCHIVE_FIELD(file, self->controllers, self->account_count, field, "constraints")
+#define LEDGERS(field) ARCHIVE_FIELD(file, self->ledgers, count, field, "constraints.ledgers")
+
+void constraints_exchange(archive *file, e2c_constraints *self) {
+    if (self->rules.count == 0)
+        return;
+    CONTROLLERS(cost.mean);
+    CONTROLLERS(cost.score);
+    CONTROLLERS(cost.exposure);
+    CONTROLLERS(cost.squares);
+    CONTROLLERS(cost.freedom);
+    CONTROLLERS(cost.negatives);
+    CONTROLLERS(aim);
+    CONTROLLERS(range);
+    CONTROLLERS(first_cost);
+    CONTROLLERS(progress);
+    CONTROLLERS(weight.value);
+    CONTROLLERS(weight.integral);
+    CONTROLLERS(weight.smoothed_error);
+    for (uint32_t i = 0; i < self->rules.count; i++)
+        archive_tensor(file, TENSOR_F64, &self->rules.at[i].stated.value, 1, 0,
+                       "constraints.limit.%u", i);
+}
+
+void constraints_exchange_episodes(archive *file, e2c_constraints *self) {
+    size_t count = self->instances * (self->account_count + 1);
+    LEDGERS(episode.cost);
+    LEDGERS(episode.score);
+    LEDGERS(episode.steps);
+    LEDGERS(ended.episodes);
+    LEDGERS(ended.score);
+    LEDGERS(ended.exposure);
+    LEDGERS(ended.score_squared);
+    LEDGERS(ended.score_by_exposure);
+    LEDGERS(ended.exposure_squared);
+    LEDGERS(ended.negatives);
+}

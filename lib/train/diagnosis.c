@@ -1,0 +1,146 @@
+#include "train/diagnosis.h"
+
+#include "core/number.h"
+#include "train/trainer.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define SHORT(value) (number_format(value, 4).text)
+
+__attribute__((format(printf, 2, 3))) static void say(diagnosis *self, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(self->symptoms[self->symptom_count++], SYMPTOM_SIZE, format, arguments);
+    va_end(arguments);
+}
+
+static bool saw_no_reward(const e2c_trainer *self) {
+    const running_totals *sums = &self->totals;
+    double tested = verdict_return(self->test.verdict);
+    double range = fmax(sums->most_return, tested) - fmin(sums->least_return, tested);
+    return range <= 1e-9 * fabs(tested) && !isnan(sums->first_return);
+}
+
+/* Under a tenth of the way from doing nothing to the best of training. Doing nothing is taken to
+ * return 0, or what the untrained policy did if that is less. */
+static bool does_nothing(const e2c_trainer *self) {
+    const running_totals *sums = &self->totals;
+    double nothing = fmin(sums->first_return, 0);
+    return self->plan.constrained && e2c_verdict_met(self->test.verdict) &&
+           !isnan(sums->first_return) &&
+           verdict_return(self->test.verdict) < nothing + 0.1 * (sums->most_return - nothing);
+}
+
+static void diagnose_return(e2c_trainer *self) {
+    double tested = verdict_return(self->test.verdict);
+    if (saw_no_reward(self))
+        say(&self->told,
+            "No reward was ever seen: every episode returned %s, so there was nothing to learn "
+            "from. Check that the simulator writes `rewards`. If they are rare, reward progress "
+            "too, or raise `entropy.weight` or `steps`.",
+            SHORT(tested));
+    else if (does_nothing(self))
+        say(&self->told,
+            "The limits are met by doing next to nothing: the policy returns %s, where training "
+            "reached %s at a higher cost. Loosen a limit, raise `steps`, or put a limit on tasks "
+            "left undone.",
+            SHORT(tested), SHORT(self->totals.most_return));
+}
+
+static void diagnose_multipliers(e2c_trainer *self) {
+    double ceiling = self->plan.keys.multiplier_max;
+    for (uint32_t k = 0; self->plan.constrained && k < self->plan.rules->count; k++) {
+        const e2c_finding *found = e2c_verdict_finding(self->test.verdict, k);
+        if (found->met || !constraints_reading(self->constraints, k).saturated)
+            continue;
+        say(&self->told,
+            "The multiplier of %s is at its ceiling of %s, and the limit is still not met. It may "
+            "be out of reach of any policy, or need more `steps`. Watch the costliest replay.",
+            found->limit->name, SHORT(ceiling));
+        return;
+    }
+}
+
+static void diagnose_agents(e2c_trainer *self) {
+    const team *agents = &self->policy->team;
+    for (uint32_t a = 1; self->policy->shared && a < agents->agent_count; a++) {
+        uint32_t group = agents->agents[a].group;
+        if (group != agents->agents[a - 1].group ||
+            self->experience.inputs.likeness[a] != LIKENESS_ALIKE)
+            continue;
+        say(&self->told,
+            "Agents %u and %u of the group %s share their weights and always observed the same, so "
+            "they cannot take different roles. If they should, add each one's index to its "
+            "observation, or set actor.shared=false.",
+            a - 1, a, agents->groups[group].name);
+        return;
+    }
+}
+
+/* Notes a value if its key is `auto`. One that moves over the run is given as "FIRST to LAST". */
+static void note_text(e2c_trainer *self, const char *key, const char *first, const char *last) {
+    const char *stated;
+    if (e2c_config_get(&stated, self->config, key) != E2C_OK || strcmp(stated, "auto") != 0)
+        return;
+    diagnosis *told = &self->told;
+    told->settings[told->setting_count].key = key;
+    snprintf(told->settings[told->setting_count++].value, SETTING_SIZE,
+             strcmp(first, last) ? "%.20s to %.20s" : "%.20s", first, last);
+}
+
+static void note_range(e2c_trainer *self, const char *key, double first, double last) {
+    note_text(self, key, SHORT(first), SHORT(last));
+}
+
+static void note_count(e2c_trainer *self, const char *key, uint32_t count) {
+    note_text(self, key, NUMBER_TEXT(count), NUMBER_TEXT(count));
+}
+
+static void note_settings(e2c_trainer *self) {
+    const plan *run = &self->plan;
+    double length = self->totals.episode_length;
+    schedule first = plan_schedule(run, 0, length);
+    schedule last = plan_schedule(run, (uint64_t)run->keys.steps, length);
+    const char *mode = self->policy->mode == E2C_ACTIONS_GREEDY ? "greedy" : "sampled";
+    note_count(self, "envs", self->stage.all_instances);
+    note_count(self, "rollout", run->rollout);
+    note_count(self, "chunk", run->chunk);
+    note_count(self, "episodes", plan_test_episodes(run, length));
+    note_count(self, "threads", pool_workers(self->stage.pool));
+    note_text(self, "actions", mode, mode);
+    note_text(self, "kernels", kernels_name(self->policy->math), kernels_name(self->policy->math));
+    note_range(self, "gamma", first.rewards.gamma, last.rewards.gamma);
+    note_range(self, "gae", first.rewards.lambda, last.rewards.lambda);
+    note_range(self, "reward.teammates", first.reward_teammates, last.reward_teammates);
+    note_range(self, "cost.gamma", first.costs.gamma, last.costs.gamma);
+    note_range(self, "cost.gae", first.costs.lambda, last.costs.lambda);
+    note_range(self, "cost.teammates", first.cost_teammates, last.cost_teammates);
+    if (self->entropy) {
+        const char *estimator = self->env->spec.flags & E2C_ENV_KEYS ? "count" : "knn";
+        note_text(self, "entropy.estimator", estimator, estimator);
+    }
+}
+
+void diagnose(e2c_trainer *self) {
+    self->told.symptom_count = self->told.setting_count = 0;
+    note_settings(self);
+    if (self->at.phase != PHASE_DONE)
+        return;
+    diagnose_return(self);
+    diagnose_multipliers(self);
+    diagnose_agents(self);
+}
+
+const char *e2c_trainer_diagnosis(const e2c_trainer *trainer, uint32_t index) {
+    return trainer && index < trainer->told.symptom_count ? trainer->told.symptoms[index] : NULL;
+}
+
+const char *e2c_trainer_setting(const e2c_trainer *trainer, const char *key) {
+    for (uint32_t i = 0; trainer && key && i < trainer->told.setting_count; i++)
+        if (strcmp(trainer->told.settings[i].key, key) == 0)
+            return trainer->told.settings[i].value;
+    return NULL;
+}

@@ -1,0 +1,95 @@
+#include "train/migration.h"
+
+#include "core/error.h"
+#include "core/options.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define NAMES(...) (const char *const[]){__VA_ARGS__}, COUNT(((const char *[]){__VA_ARGS__}))
+
+/* Each struct's fields in their order; null for one that has gone. */
+static void name_fields(archive *file) {
+    archive_split(file, TENSOR_F64, "run.totals", "run",
+                  NAMES("seconds", "environment_seconds", "acting_seconds", "update_seconds",
+                        "episode_length", "validation_return", NULL));
+    archive_split(file, TENSOR_F32, "critics.scales", "critics.scales", NAMES("mean", "deviation"));
+    archive_split(file, TENSOR_F64, "constraints.controllers", "constraints",
+                  NAMES("cost.mean", "cost.score", "cost.exposure", "cost.squares", "cost.freedom",
+                        "cost.negatives", "aim", "range", "first_cost", "progress", "weight.value",
+                        "weight.integral", "weight.smoothed_error"));
+    archive_split(file, TENSOR_F64, "constraints.ledgers", "constraints.ledgers",
+                  NAMES("episode.cost", "episode.score", "episode.steps", "ended.episodes",
+                        "ended.score", "ended.exposure", "ended.score_squared",
+                        "ended.score_by_exposure", "ended.exposure_squared", "ended.negatives"));
+    archive_split(file, TENSOR_U64, "entropy.episodes", "entropy.episodes",
+                  NAMES("step", "begun", "keyed", NULL, NULL, NULL, NULL, NULL));
+}
+
+/* The scales of advantages start again from the next rollout. The untrained return stays unknown.
+ */
+static void add_new_state(archive *file, e2c_trainer *self) {
+    archive_set_mode(file, ARCHIVE_WRITE);
+    advantages_exchange(file, &self->goals);
+    inputs_exchange(file, &self->experience.inputs);
+    selection_exchange(file, &self->choice);
+    archive_tensor(file, TENSOR_F64, self->learning.rate_gains, self->learning.learner_count, 0,
+                   "adam.rate_gains");
+    ARCHIVE_FIELD(file, &self->totals, 1, validation_steps, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, test_steps, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, first_return, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, least_return, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, most_return, "run");
+}
+
+/* A host that left a key at its default then, and does now, has changed nothing. */
+static bool renew_defaults(json_t *saved, const json_t *current) {
+    static const char *const former[][2] = {
+        {"validations", "6"},        {"actor.final_deviation", "0.05"},
+        {"actor.hold", "0.85"},      {"actor.learn_deviation", "false"},
+        {"reward.teammates", "1"},   {"cost.teammates", "0.2"},
+        {"multiplier.rate", "0.02"}, {"multiplier.max", "100"}};
+    for (size_t i = 0; i < COUNT(former); i++) {
+        const char *key = former[i][0], *initial;
+        const char *was = json_string_value(json_object_get(saved, key));
+        json_t *now = json_object_get(current, key);
+        if (was && strcmp(was, former[i][1]) == 0 &&
+            e2c_config_get(&initial, NULL, key) == E2C_OK &&
+            strcmp(json_string_value(now), initial) == 0 && json_object_set(saved, key, now) != 0)
+            return false;
+    }
+    return true;
+}
+
+static double read_count(archive *file, const char *name) {
+    double count = 0;
+    archive_tensor(file, TENSOR_F64, &count, 1, 0, "%s", name);
+    return count >= 0 && count < 1e18 ? count : 0;
+}
+
+e2c_status migrate_checkpoint(archive *file, json_t *run, e2c_trainer *self) {
+    if (archive_format(file) > 1)
+        return E2C_OK;
+    uint8_t has_best = 0;
+    archive_set_mode(file, ARCHIVE_READ);
+    archive_tensor(file, TENSOR_U8, &has_best, 1, 0, "best.present");
+    /* The critics' normaliser counted every step. Trained normalisers stay as they are. */
+    json_int_t steps = (json_int_t)read_count(file, "critics.context_count");
+    bool warm = read_count(file, "groups.0.observation_count") > 0;
+    json_int_t phase = json_integer_value(json_object_get(run, "phase"));
+    if (phase == PHASE_VALIDATION && steps < self->plan.keys.steps)
+        phase = PHASE_ROLLOUT;
+    if (has_best)
+        archive_rename(file, "best.", phase == PHASE_TEST ? "" : "snapshots.0.");
+    name_fields(file);
+    add_new_state(file, self);
+    archive_set_mode(file, ARCHIVE_VERIFY);
+    TRY(archive_status(file));
+    if (json_object_update_new(
+            run, json_pack("{s:I, s:I, s:b}", "steps", steps, "phase", phase, "warm", warm)) != 0 ||
+        !renew_defaults(json_object_get(run, "settings"), self->keys))
+        return FAIL(E2C_ERROR_MEMORY, "out of memory, reading the description of the run");
+    return E2C_OK;
+}

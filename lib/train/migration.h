@@ -1,0 +1,11 @@
+/* Checkpoints of format 1, which held raw structs, rewritten at load as format 2. */
+#ifndef TRAIN_MIGRATION_H
+#define TRAIN_MIGRATION_H
+
+#include "train/trainer.h"
+
+/* Changes the loaded `file` and the description of its `run`, and never the trainer, which is still
+ * unused: state that format 1 lacks is taken from it. */
+e2c_status migrate_checkpoint(archive *file, json_t *run, e2c_trainer *self);
+
+#endif

@@ -1,0 +1,226 @@
+#include "train/trust.h"
+
+#include "core/error.h"
+#include "core/ranks.h"
+#include "core/tuning.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+/* The sample is a share of the rollout, up to so many tiles. */
+enum { SAMPLE_DIVISOR = 8, MOST_TILES = 8, MOST_BACKTRACKS = 6 };
+
+/* One tile of one actor's sample. */
+struct probe {
+    _Alignas(64) float *outputs; /* Before the update. */
+    double kl, largest_kl, rows;
+};
+
+static const rollout *experience_of(const trust_region *self) {
+    return self->learning->goals->experience;
+}
+
+static uint32_t actor_count(const trust_region *self) {
+    return experience_of(self)->agents->policy->actor_count;
+}
+
+static uint32_t tile_size(const trust_region *self) {
+    return MIN(tile_sequences(experience_of(self)->plan->chunk), self->learning->segment_count);
+}
+
+e2c_status trust_init(trust_region *self, arena *memory, update *learning) {
+    self->learning = learning;
+    uint32_t actors = actor_count(self), size = tile_size(self);
+    uint32_t sequences =
+        learning->segment_count * crew_sharing(experience_of(self)->agents->policy);
+    self->tiles = MIN(howmany(sequences, SAMPLE_DIVISOR * size), MOST_TILES);
+    self->mean_kl = self->summed_kl = NAN;
+    ALLOCATE(memory, self->sample, (size_t)self->tiles * size);
+    ALLOCATE(memory, self->probes, (size_t)actors * self->tiles);
+    ALLOCATE(memory, self->sums, 2 * (size_t)actors);
+    if (!ALLOCATE(memory, self->before, actors))
+        return memory->status;
+    /* Steps of a golden section spread any first part of the list, too. */
+    for (uint32_t i = 0; i < self->tiles * size; i++)
+        self->sample[i] = (uint32_t)(fmod(i * 0.618034, 1) * learning->segment_count);
+    for (uint32_t a = 0; a < actors; a++) {
+        const learner *one = &learning->learners[a];
+        ALLOCATE(memory, self->before[a], net_parameter_count(one->net));
+        for (uint32_t t = 0; t < self->tiles; t++)
+            ALLOCATE(memory, self->probes[a * self->tiles + t].outputs,
+                     times((size_t)size * experience_of(self)->plan->chunk,
+                           action_output_count(one->space)));
+    }
+    return memory->status;
+}
+
+static distribution run_probe(const trust_region *self, uint32_t index, uint32_t worker) {
+    const learner *one = &self->learning->learners[index / self->tiles];
+    tile *work = &self->learning->tiles[worker];
+    const float *outputs =
+        tile_forward(work, one, experience_of(self)->plan->chunk, self->learning->segments,
+                     self->sample, index % self->tiles * tile_size(self), tile_size(self));
+    return tile_distribution(work, one, experience_of(self)->agents->policy->math, outputs);
+}
+
+static e2c_status mark_probe(void *context, uint32_t index, uint32_t worker) {
+    trust_region *self = context;
+    distribution now = run_probe(self, index, worker);
+    memcpy(self->probes[index].outputs, now.outputs,
+           (size_t)now.rows * action_output_count(now.space) * sizeof(float));
+    return E2C_OK;
+}
+
+e2c_status trust_mark(trust_region *self) {
+    for (uint32_t a = 0; a < actor_count(self); a++) {
+        const net *network = self->learning->learners[a].net;
+        memcpy(self->before[a], net_parameters(network),
+               net_parameter_count(network) * sizeof(float));
+    }
+    return pool_run(experience_of(self)->stage->pool, actor_count(self) * self->tiles, mark_probe,
+                    self);
+}
+
+static double categorical_kl(const float *before, const float *after, const uint8_t *mask,
+                             uint32_t size) {
+    float top_before = -INFINITY, top_after = -INFINITY;
+    for (uint32_t i = 0; i < size; i++) {
+        if (!mask || mask[i]) {
+            top_before = MAX(top_before, before[i]);
+            top_after = MAX(top_after, after[i]);
+        }
+    }
+    double sum_before = 0, sum_after = 0, difference = 0;
+    for (uint32_t i = 0; i < size; i++) {
+        if (!mask || mask[i]) {
+            double weight = expf(before[i] - top_before);
+            sum_before += weight;
+            sum_after += expf(after[i] - top_after);
+            difference += weight * ((before[i] - top_before) - (after[i] - top_after));
+        }
+    }
+    return difference / sum_before + log(sum_after / sum_before);
+}
+
+static double gaussian_kl(float mean_before, float log_std_before, float mean, float log_std) {
+    double shift = (mean - mean_before) * expf(-log_std), widening = log_std - log_std_before;
+    return widening + 0.5 * (exp(-2 * widening) + shift * shift - 1);
+}
+
+static double row_kl(const distribution *now, const float *outputs_before,
+                     const float *log_std_before, size_t row) {
+    const action_space *space = now->space;
+    const float *before = outputs_before + row * action_output_count(space);
+    const float *after = now->outputs + row * action_output_count(space);
+    const uint8_t *mask = now->masks ? now->masks + row * space->logit_count : NULL;
+    double kl = 0;
+    for (uint32_t c = 0; c < space->choice_count; c++) {
+        uint32_t size = space->choice_sizes[c];
+        kl += categorical_kl(before, after, mask, size);
+        before += size;
+        after += size;
+        mask = mask ? mask + size : NULL;
+    }
+    for (uint32_t c = 0; c < space->control_count; c++)
+        kl += gaussian_kl(before[c], log_std_before[c], after[c], now->log_std[c]);
+    return kl;
+}
+
+static e2c_status measure_probe(void *context, uint32_t index, uint32_t worker) {
+    trust_region *self = context;
+    const rollout *seen = experience_of(self);
+    const learner *one = &self->learning->learners[index / self->tiles];
+    const float *log_std = self->before[index / self->tiles] + net_extras_offset(one->net);
+    const tile *work = &self->learning->tiles[worker];
+    distribution now = run_probe(self, index, worker);
+    struct probe *own = &self->probes[index];
+    *own = (struct probe){.outputs = own->outputs};
+    size_t row = 0, agents = seen->agents->policy->team.agent_count;
+    for (const span *at = work->spans; at < work->spans + work->span_count; at++) {
+        const uint8_t *active = seen->active + at->slot * agents + one->first_agent + at->row;
+        for (uint32_t i = 0; i < at->count; i++, row++) {
+            if (!at->live || !active[i])
+                continue;
+            double kl = row_kl(&now, own->outputs, log_std, row);
+            own->kl += kl;
+            own->largest_kl = fmax(own->largest_kl, kl);
+            own->rows++;
+        }
+    }
+    return E2C_OK;
+}
+
+static e2c_status measure(trust_region *self, const e2c_hooks *hooks) {
+    const rollout *seen = experience_of(self);
+    TRY(pool_run(seen->stage->pool, actor_count(self) * self->tiles, measure_probe, self));
+    self->summed_kl = 0;
+    const struct probe *next = self->probes;
+    for (size_t a = 0; a < actor_count(self); a++) {
+        double *sums = self->sums + 2 * a, largest = 0;
+        sums[0] = sums[1] = 0;
+        for (uint32_t t = 0; t < self->tiles; t++, next++) {
+            sums[0] += next->kl;
+            sums[1] += next->rows;
+            largest = fmax(largest, next->largest_kl);
+        }
+        self->summed_kl += seen->agents->policy->actors[a].agent_count * largest;
+    }
+    return ranks_sum(hooks, self->sums, 2 * (size_t)actor_count(self));
+}
+
+static double mean_kl(const trust_region *self, size_t index) {
+    return fmax(self->sums[2 * index], 0) / fmax(self->sums[2 * index + 1], 1);
+}
+
+static void shorten_step(trust_region *self, uint32_t index, float share) {
+    const net *network = self->learning->learners[index].net;
+    float *parameters = net_parameters(network);
+    const float *before = self->before[index];
+    for (size_t i = 0, count = net_parameter_count(network); i < count; i++)
+        parameters[i] = before[i] + share * (parameters[i] - before[i]);
+}
+
+/* KL grows as the square of a step. Steps aim at half of the radius. */
+static double share_that_fits(double kl, double radius) {
+    return sqrt(radius / 2 / kl);
+}
+
+/* The floor stops a deviation from falling, and never lifts that of a warm start. */
+static void bound_deviations(trust_region *self) {
+    const rollout *seen = experience_of(self);
+    for (uint32_t a = 0; a < actor_count(self); a++) {
+        const learner *one = &self->learning->learners[a];
+        size_t first = net_extras_offset(one->net);
+        float *log_std = net_parameters(one->net) + first;
+        for (uint32_t i = 0; i < one->space->control_count; i++) {
+            float least = fminf(self->before[a][first + i], seen->now->least_log_std);
+            log_std[i] = fminf(fmaxf(log_std[i], least), seen->now->most_log_std);
+        }
+    }
+}
+
+e2c_status trust_enforce(trust_region *self, const e2c_hooks *hooks) {
+    double radius = experience_of(self)->now->radius;
+    TRY(measure(self, hooks));
+    for (uint32_t a = 0; a < actor_count(self); a++) {
+        double *gain = &self->learning->rate_gains[a];
+        double change = share_that_fits(mean_kl(self, a), radius);
+        *gain = fmin(*gain * fmin(fmax(change, RATE_CUT), RATE_RISE), 1);
+    }
+    for (int tries = 1;; tries++) {
+        self->mean_kl = 0;
+        for (uint32_t a = 0; a < actor_count(self); a++) {
+            double kl = mean_kl(self, a);
+            self->mean_kl = fmax(self->mean_kl, kl);
+            if (kl > radius)
+                shorten_step(self, a,
+                             tries < MOST_BACKTRACKS ? (float)share_that_fits(kl, radius) : 0);
+        }
+        if (self->mean_kl <= radius || tries > MOST_BACKTRACKS)
+            break;
+        TRY(measure(self, hooks));
+    }
+    bound_deviations(self);
+    return E2C_OK;
+}

@@ -1,0 +1,29 @@
+/* The trust region: how far an update may move each actor, by the exact KL divergence on a sample
+ * of the rollout's states. A step that goes too far is shortened until it does not, and the actor's
+ * learning rate follows, so that this is seldom needed. */
+#ifndef TRAIN_TRUST_H
+#define TRAIN_TRUST_H
+
+#include "train/update.h"
+
+typedef struct trust_region {
+    update *learning;
+    uint32_t *sample;          /* Segments, spread evenly over the rollout. */
+    uint32_t tiles;            /* Of each actor's sample. */
+    struct probe *probes;      /* [actors][tiles] */
+    float **before;            /* [actors] The parameters before the update. */
+    double *sums;              /* [actors][2] KL, and the active rows that it is over. */
+    double mean_kl, summed_kl; /* Of the last update: the largest of the actors' means, and for
+                                  Lemma 2 the sum over agents of the largest in any state. */
+} trust_region;
+
+e2c_status trust_init(trust_region *self, arena *memory, update *learning);
+
+/* Before the update. */
+e2c_status trust_mark(trust_region *self);
+
+/* After it: keeps the deviations of controls to their schedule, and each actor's mean
+ * KL(before, after) within the radius. */
+e2c_status trust_enforce(trust_region *self, const e2c_hooks *hooks);
+
+#endif
