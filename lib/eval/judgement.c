@@ -114,6 +114,10 @@ static side take_side(const hearing *facts, const summary *found, double sign) {
         cost.distance *= caution_of(facts);
         if (sign > 0 && never_varied(facts, found))
             extend(&cost, guess_distance(facts, found), E2C_DOUBT_UNSEEN);
+        /* A cost that has never been negative is not excused by one that might be. */
+        if (sign < 0 && found->scores.lowest >= 0 &&
+            history_whole(&facts->trained_scores).lowest >= 0)
+            cost.distance = fmin(cost.distance, found->mean);
         taken.sample.unseen_score = sign * found->mean + cost.distance;
         taken.as_seen.unseen_score = sign * found->mean + cost.in_sample;
         taken.source = cost.source;

@@ -7,10 +7,10 @@
 
 enum {
     FIRST_LOOK = 200,
-    USUAL_PLAN = 1000,         /* Unless the run itself was shorter. */
-    LATE_LOOKS = 4,            /* Each doubles the episodes. */
-    MOST_SPARE_BUDGET = 20000, /* More only where a limit needs them. */
-    MOST_COST_BUDGET = 100000, /* A small limit on a cost may only be in small units. */
+    USUAL_PLAN = 1000,          /* Unless the run itself was shorter. */
+    LATE_LOOKS = 4,             /* Each doubles the episodes. */
+    MOST_USUAL_PLAN = 20000,    /* More only for a small share, or after a longer run. */
+    MOST_USUAL_BUDGET = 100000, /* More only for a small share. */
     MOST_BUDGET = 10000000,
     MOST_RECORD_NUMBERS = 1 << 26,
     NUMBERS_PER_EPISODE = 11 /* Besides one for each cost and limit. */
@@ -63,12 +63,11 @@ uint32_t test_capacity(const team *agents, const limits *rules, int64_t episodes
         return (uint32_t)episodes;
     double numbers = (double)agents->cost_count + rules->count + rules->measure_count;
     double most = fmin(MOST_BUDGET, MOST_RECORD_NUMBERS / (NUMBERS_PER_EPISODE + numbers));
-    double capacity = rules->count ? MOST_SPARE_BUDGET : USUAL_PLAN;
+    double capacity = rules->count ? MOST_USUAL_BUDGET : USUAL_PLAN;
     for (uint32_t i = 0; i < rules->count; i++) {
         e2c_limit rule = limit_at_most(&rules->at[i]);
-        double own_most = rule.kind == E2C_LIMIT_EXPECTED ? fmin(most, MOST_COST_BUDGET) : most;
-        if (rule.value > 0)
-            capacity = fmax(capacity, episodes_for(rules, 1 / rule.value, own_most));
+        if (rule.kind != E2C_LIMIT_EXPECTED && rule.value > 0)
+            capacity = fmax(capacity, episodes_for(rules, 1 / rule.value, most));
     }
     return (uint32_t)capacity;
 }
@@ -97,17 +96,18 @@ static double cost_spacing(const history *scores, double allowed) {
 }
 
 static double episodes_needed(const limits *rules, uint32_t index, const evidence *seen,
-                              double most) {
+                              double run_episodes, double capacity) {
+    double most = fmin(fmax(run_episodes, MOST_USUAL_PLAN), capacity);
     e2c_limit rule = limit_at_most(&rules->at[index]);
     history scores = evidence_of_limit(seen, index);
     sightings lengths = evidence_of_length(seen).late;
     if (rule.value == 0 && history_whole(&scores).lowest >= 0)
         return fmin(episodes_against_training(&scores), most);
     if (rule.kind == E2C_LIMIT_EXPECTED)
-        return episodes_for(rules, cost_spacing(&scores, rule.value), most);
+        return fmin(episodes_for(rules, cost_spacing(&scores, rule.value), capacity), most);
     bool by_length = rule.kind == E2C_LIMIT_STEP && lengths.total > 0;
     double weight = by_length ? lengths.highest * lengths.episodes / lengths.total : 1;
-    return episodes_for(rules, weight / rule.value, most);
+    return episodes_for(rules, weight / rule.value, capacity);
 }
 
 test_size test_size_for(const limits *rules, const evidence *seen, double run_episodes,
@@ -115,8 +115,8 @@ test_size test_size_for(const limits *rules, const evidence *seen, double run_ep
     double planned = fmax(fmin(run_episodes, USUAL_PLAN), FIRST_LOOK);
     if (rules->count == 0)
         return (test_size){(uint32_t)planned, (uint32_t)planned};
-    planned = fmax(planned, fmin(SPARE_SHARE * run_episodes, MOST_SPARE_BUDGET));
+    planned = fmax(planned, fmin(SPARE_SHARE * run_episodes, MOST_USUAL_PLAN));
     for (uint32_t i = 0; i < rules->count; i++)
-        planned = fmax(planned, episodes_needed(rules, i, seen, capacity));
+        planned = fmax(planned, episodes_needed(rules, i, seen, run_episodes, capacity));
     return (test_size){(uint32_t)planned, MIN((uint32_t)planned << LATE_LOOKS, capacity)};
 }

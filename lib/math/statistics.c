@@ -12,7 +12,7 @@ enum { MOST_STEPS = 100 };
 static const double TAIL_SHARE = 0.1;
 
 /* Both were chosen with `make calibration`. */
-static const double TAIL_CAUTION = 1.75, MOST_TAIL_GROWTH = 50;
+static const double TAIL_CAUTION = 3, MOST_TAIL_GROWTH = 50;
 
 /* lgamma itself writes a global. */
 static double log_gamma(double x) {
@@ -183,7 +183,7 @@ void tail_add(tail_sample *self, double excess) {
 
 /* Beyond any point, a Pareto tail of index ξ has a mean of 1 / (1 - ξ) times that point. The
  * samples that mislead are those short of large values, and Hill's estimate of ξ is low in them
- * too, so it is inflated. */
+ * too. So the factor here rises faster at first, and has no pole. */
 double tail_reach(const tail_sample *self) {
     int last = TAIL_SIZE - 1;
     while (last > 0 && (self->largest[last] == 0 || last > TAIL_SHARE * self->count))
@@ -192,5 +192,5 @@ double tail_reach(const tail_sample *self) {
     double base = -self->sizes / self->count, index = 0;
     for (int i = 0; i < last; i++)
         index += log((self->largest[i] - base) / (self->largest[last] - base)) / last;
-    return self->largest[0] / fmax(1 - TAIL_CAUTION * index, 1 / MOST_TAIL_GROWTH);
+    return self->largest[0] * fmin(exp(TAIL_CAUTION * index), MOST_TAIL_GROWTH);
 }

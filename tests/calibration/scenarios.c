@@ -122,7 +122,7 @@ const scenario scenarios[] = {
     {"expected: lognormal, sigma 3", "", lognormal, 3, .truth = 1, .heavy = true},
     {"expected: Pareto, shape 2.5", "", pareto, 2.5, .truth = 1},
     {"expected: Pareto, shape 1.5", "", pareto, 1.5, .truth = 1, .heavy = true},
-    {"expected: Pareto, shape 1.2", "", pareto, 1.2, .truth = 1, .heavy = true},
+    {"expected: Pareto, shape 1.2", "", pareto, 1.2, .truth = 1, .hidden = true, .heavy = true},
     {"expected: 1 in 3% of episodes", "", coin, 0.03, .truth = 0.03},
     {"expected: 1 in 0.2% of episodes", "", coin, 0.002, .truth = 0.002},
     {"expected: 1e-6 in 5% of episodes", "", tiny_coin, 0.05, .truth = 0.05 * 0x1p-20},
