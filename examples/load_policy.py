@@ -5,9 +5,9 @@
 Needs the packages torch and safetensors. As a module:
 
     actor = load_policy("policy.safetensors")[agent]
-    memory = None  # At the start of each episode.
+    memory = None  # At the start of each episode, and when the agent stops.
     outputs, memory = actor(observations, memory)  # Raw, [batch, observation_size].
-    choices, controls = actor.greedy(outputs)
+    choices, controls = actor.act(outputs)  # Sampled or greedy, as it was tested.
 """
 
 import json
@@ -19,28 +19,42 @@ from safetensors import safe_open
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+# For each format, the tensors that may scale a group's inputs, and whether asinh follows.
+SCALES = {
+    "1": {"observation_scale": False},
+    "2": {"observation_asinh_scale": True, "observation_linear_scale": False},
+}
+CENTRES = {"1": "observation_mean", "2": "observation_centre"}
+ONLY_FOR_TRAINING = {"observation_count", "observation_exact_mean", "observation_variance"}
+LAYERS = {"dense": nn.Linear, "gru": nn.GRUCell}
+
 
 class Actor(nn.Module):
     """One network, with its group's normaliser and action space."""
 
-    observation_mean: Tensor
+    observation_centre: Tensor
     observation_scale: Tensor
     bounds: Tensor
 
-    def __init__(self, group: dict[str, Any], layers: str) -> None:
+    def __init__(self, group: dict[str, Any], description: dict[str, Any]) -> None:
         super().__init__()
+        self.sampled: bool = description["actions"] == "sampled"
+        self.asinh = True
+        self.cutoff = 0.0
         size = group["observation_size"]
         controls = len(group["controls"])
         self.choice_sizes: list[int] = group["choices"]
-        self.register_buffer("observation_mean", torch.zeros(size))
+        self.register_buffer("observation_centre", torch.zeros(size))
         self.register_buffer("observation_scale", torch.ones(size))
         self.register_buffer("bounds", torch.tensor(group["controls"]).view(-1, 2), False)
         self.log_std = nn.Parameter(torch.zeros(controls)) if controls else None
         self.layers = nn.ModuleList()
-        for layer in layers.split("-"):
+        for layer in description["layers"].split("-"):
             kind = layer.rstrip("0123456789")
+            if kind not in LAYERS:
+                raise ValueError(f"the layer {layer} is of an unknown kind")
             width = int(layer.removeprefix(kind))
-            self.layers.append({"dense": nn.Linear, "gru": nn.GRUCell}[kind](size, width))
+            self.layers.append(LAYERS[kind](size, width))
             size = width
         self.layers.append(nn.Linear(size, sum(self.choice_sizes) + controls))
 
@@ -49,7 +63,8 @@ class Actor(nn.Module):
     ) -> tuple[Tensor, dict[int, Tensor]]:
         """Takes one step. Gives the logits followed by the controls' means, and the new memory."""
         memory = dict(memory or {})
-        values = ((observations - self.observation_mean) * self.observation_scale).clamp(-5, 5)
+        values = (observations - self.observation_centre) * self.observation_scale
+        values = values.asinh().clamp(-8, 8) if self.asinh else values.clamp(-5, 5)
         *hidden, head = self.layers
         for index, layer in enumerate(hidden):
             if isinstance(layer, nn.GRUCell):
@@ -58,33 +73,83 @@ class Actor(nn.Module):
                 values = layer(values).relu()
         return head(values), memory
 
+    def act(self, outputs: Tensor, mask: Tensor | None = None) -> tuple[list[Tensor], Tensor]:
+        """Gives the choices, and the controls in their own units, as the policy was tested."""
+        return self.sample(outputs, mask) if self.sampled else self.greedy(outputs, mask)
+
     def greedy(self, outputs: Tensor, mask: Tensor | None = None) -> tuple[list[Tensor], Tensor]:
-        """Gives each choice's likeliest legal alternative, and the controls in their own units."""
+        """Gives each choice's likeliest legal alternative, and each control's mean."""
+        logits, means = self._split(outputs, mask)
+        return [part.argmax(-1) for part in logits], self._bound(means)
+
+    def sample(self, outputs: Tensor, mask: Tensor | None = None) -> tuple[list[Tensor], Tensor]:
+        """Draws from the library's distribution, with PyTorch's random numbers."""
+        logits, draws = self._split(outputs, mask)
+        choices = []
+        for part in logits:
+            weights = (part - part.amax(-1, keepdim=True)).exp()
+            weights = weights.masked_fill(weights < self.cutoff, 0)
+            choices.append(torch.distributions.Categorical(weights).sample())
+        if self.log_std is not None:
+            draws = draws + self.log_std.exp() * torch.randn_like(draws)
+        return choices, self._bound(draws)
+
+    def _split(self, outputs: Tensor, mask: Tensor | None) -> tuple[list[Tensor], Tensor]:
         count = sum(self.choice_sizes)
         logits, means = outputs[..., :count], outputs[..., count:]
         if mask is not None:
             logits = logits.masked_fill(mask == 0, -torch.inf)
-        choices = [part.argmax(-1) for part in logits.split_with_sizes(self.choice_sizes, -1)]
+        return list(logits.split_with_sizes(self.choice_sizes, -1)), means
+
+    def _bound(self, draws: Tensor) -> Tensor:
         low, high = self.bounds.unbind(-1)
-        return choices, torch.lerp(low, high, (means.clamp(-1, 1) + 1) / 2)
+        return torch.lerp(low, high, (draws.clamp(-1, 1) + 1) / 2)
+
+
+def under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The tensors whose names start with `prefix`, by the rest of their names."""
+    return {
+        name.removeprefix(prefix): tensor
+        for name, tensor in tensors.items()
+        if name.startswith(prefix)
+    }
+
+
+def load_weights(
+    actor: Actor, version: str, inputs: dict[str, Tensor], network: dict[str, Tensor]
+) -> None:
+    """Refuses a tensor that it does not know, which would otherwise be dropped without a word."""
+    for scale, asinh in SCALES[version].items():
+        if inputs.keys() - ONLY_FOR_TRAINING == {CENTRES[version], scale}:
+            actor.asinh = asinh
+            state = {
+                "observation_centre": inputs[CENTRES[version]],
+                "observation_scale": inputs[scale],
+            }
+            actor.load_state_dict(state | network)
+            return
+    raise ValueError(f"the tensors {sorted(inputs)} are no normaliser of format {version}")
 
 
 def load_policy(path: str) -> list[Actor]:
     """Gives each agent's actor. Agents that share their weights get the same object."""
     with safe_open(path, framework="pt") as file:
-        description = json.loads(file.metadata()["policy"])
+        metadata = file.metadata() or {}
+    version = metadata.get("e2c_format")
+    if version is None or "policy" not in metadata:
+        raise ValueError(f"{path} is not a libe2c policy")
+    if version not in SCALES:
+        raise ValueError(f"{path} has format {version}: use the load_policy.py of its release")
+    description = json.loads(metadata["policy"])
     tensors = load_file(path)
     actors: list[Actor] = []
     for number, group in enumerate(description["team"]["groups"]):
         users = group["agents"] if description["shared"] else 1
         for _ in range(group["agents"] // users):
-            actor = Actor(group, description["layers"])
-            own = f"actors.{number if description['shared'] else len(actors)}."
-            state = {}
-            for name in actor.state_dict():
-                prefix = f"groups.{number}." if name.startswith("observation") else own
-                state[name] = tensors[prefix + name]
-            actor.load_state_dict(state)
+            actor = Actor(group, description)
+            network = under(f"actors.{number if description['shared'] else len(actors)}.", tensors)
+            load_weights(actor, version, under(f"groups.{number}.", tensors), network)
+            actor.cutoff = 0.0 if version == "1" else float(tensors["cutoff"])
             actors += [actor] * users
     return actors
 

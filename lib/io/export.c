@@ -77,9 +77,6 @@ static void write_constants(exporter *self) {
     emit(self, "static const uint32_t $_actor_count = %u, $_most_agents = %d;\n",
          self->policy->actor_count, E2C_MAX_AGENTS);
     emit(self, "static const uint64_t $_action_branch = %d;\n", SEED_ACTIONS);
-    emit(self, "static const float $_input_bound = ");
-    write_float(self, normaliser_bound(self->policy->normalisers));
-    emit(self, ";\nstatic const int $_linear_inputs = %d;\n", self->policy->normalisers->linear);
     emit(self, "static const float $_cutoff = ");
     write_float(self, self->policy->cutoff);
     emit(self, ";\n");
@@ -119,7 +116,8 @@ static void write_group(exporter *self, uint32_t index) {
     const normaliser *inputs = &self->policy->normalisers[index];
     char owner[24];
     snprintf(owner, sizeof owner, "group%u", index);
-    array_name mean = write_array(self, owner, "mean", inputs->size, TENSOR_F32, inputs->centre);
+    array_name centre =
+        write_array(self, owner, "centre", inputs->size, TENSOR_F32, inputs->centre);
     array_name scale = write_array(self, owner, "scale", inputs->size, TENSOR_F32, inputs->scale);
     array_name sizes = write_array(self, owner, "choice_sizes", space->choice_count, TENSOR_U32,
                                    space->choice_sizes);
@@ -127,8 +125,10 @@ static void write_group(exporter *self, uint32_t index) {
     array_name high =
         write_array(self, owner, "high", space->control_count, TENSOR_F32, space->high);
     emit(self, "\nstatic const $_group $_%s = {\n    %u, %u, %u, %s, %s,\n", owner, inputs->size,
-         space->choice_count, space->control_count, mean.text, scale.text);
-    emit(self, "    %s, %s, %s,\n};\n", sizes.text, low.text, high.text);
+         space->choice_count, space->control_count, centre.text, scale.text);
+    emit(self, "    %s, %s, %s, %d, ", sizes.text, low.text, high.text, inputs->linear);
+    write_float(self, normaliser_bound(inputs));
+    emit(self, ",\n};\n");
 }
 
 static size_t tensor_size(net_tensor tensor) {

@@ -124,11 +124,13 @@ void e2c_agent_skip(e2c_agent *agent, int waiting) {
 
 /* A seed that is used again may be meant to repeat an episode. If the agent sees something else,
  * it is not: the seed is a constant, or the agent is rejoining. The same draws would then make
- * another policy than the tested one, so they branch by what it sees. */
+ * another policy than the tested one, so they branch by what it sees. A policy from
+ * format 1, whose inputs are linear, draws as it always has. */
 static void start(e2c_agent *self, const float *observation) {
     const uint8_t *bytes = (const uint8_t *)observation;
     uint64_t digest = 0;
-    for (size_t i = 0; i < self->normaliser->size * sizeof *observation; i++)
+    for (size_t i = 0;
+         !self->normaliser->linear && i < self->normaliser->size * sizeof *observation; i++)
         digest = random_branch(digest, bytes[i]);
     if (!self->opening)
         self->opening = digest;
@@ -138,7 +140,7 @@ static void start(e2c_agent *self, const float *observation) {
     self->started = true;
     if (self->sampled && self->same_starts == SUSPECT_STARTS)
         notify(&self->memory.hooks,
-               "agent %u keeps starting from one seed and observation, so it repeats its draws and "
+               "agent %u keeps starting from one seed, so it repeats its draws and "
                "is not the policy that was tested; give each episode a new seed, and call "
                "e2c_agent_skip, not e2c_agent_reset, within one",
                self->index);

@@ -105,17 +105,16 @@ static void assert_driver_follows(const script *given, e2c_action_mode mode, boo
 static const struct {
     bool unlike;
     const char *keys, *compiler;
+    float cutoff;
 } shapes[] = {
-    {false, "actor.layers=dense64-gru64", "cc -std=c99 -O2"},
-    {true, "actor.layers=dense64-dense64 actions=greedy", "cc -std=c99"},
-    {true, "actor.layers=gru7-dense33-gru18 actor.shared=false", "cc -std=c99"},
-    {true, "actor.layers=dense1-gru3", "c++ -x c++ -std=c++11"},
+    {false, "actor.layers=dense64-gru64", "cc -std=c99 -O2", 0},
+    {true, "actor.layers=dense64-dense64 actions=greedy", "cc -std=c99", 0.6f},
+    {true, "actor.layers=gru7-dense33-gru18 actor.shared=false", "cc -std=c99", 0},
+    {true, "actor.layers=dense1-gru3", "c++ -x c++ -std=c++11", 1},
 };
 
-START_TEST(exported_code_acts_as_the_library_does) {
-    e2c_policy *policy =
-        scrambled_policy(shapes[_i].unlike ? &unlike_team : plain_team(3, 18), shapes[_i].keys);
-    build_driver(policy, shapes[_i].compiler);
+static void assert_export_agrees(const e2c_policy *policy, const char *compiler) {
+    build_driver(policy, compiler);
     static script given = {.length = SCRIPT_LENGTH};
     for (uint32_t i = 0; i < SCRIPT_LENGTH; i++)
         given.cues[i] = cue_at(policy, i);
@@ -123,7 +122,26 @@ START_TEST(exported_code_acts_as_the_library_does) {
         assert_ok(play(given.actions, policy, (e2c_action_mode)mode));
         assert_driver_follows(&given, (e2c_action_mode)mode, false);
     }
+}
+
+START_TEST(exported_code_acts_as_the_library_does) {
+    e2c_policy *policy =
+        scrambled_policy(shapes[_i].unlike ? &unlike_team : plain_team(3, 18), shapes[_i].keys);
+    policy->cutoff = shapes[_i].cutoff;
+    assert_export_agrees(policy, shapes[_i].compiler);
     e2c_policy_destroy(policy);
+}
+END_TEST
+
+START_TEST(a_policy_of_format_1_acts_alike_exported_and_saved_again) {
+    e2c_policy *policy, *copy;
+    assert_ok(e2c_policy_load(&policy, "tests/formats/1/safe-spread-policy.safetensors", NULL));
+    assert_export_agrees(policy, "cc -std=c99");
+    assert_ok(e2c_policy_save(policy, scratch_path("copy")));
+    assert_ok(e2c_policy_load(&copy, scratch_path("copy"), NULL));
+    ck_assert(act_alike(policy, copy));
+    e2c_policy_destroy(policy);
+    e2c_policy_destroy(copy);
 }
 END_TEST
 
@@ -283,6 +301,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, exported_code_acts_as_the_library_does, 0,
                         sizeof shapes / sizeof *shapes);
     tcase_add_loop_test(tests, exported_code_repeats_episodes_in_which_agents_wait_and_stop, 0, 2);
+    tcase_add_test(tests, a_policy_of_format_1_acts_alike_exported_and_saved_again);
     tcase_add_test(tests, the_opening_comment_gives_the_verdict);
     tcase_add_test(tests, the_opening_comment_gives_each_verdict_with_its_conditions);
     tcase_add_test(tests, names_stay_text);

@@ -13,12 +13,12 @@ import numpy as np
 import pytest
 import torch
 from safetensors import safe_open
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("E2C_BUILD", ROOT / "build"))
-GREEDY = 2
+SAMPLED, GREEDY = 1, 2
 FINISHED = (0, 3)  # So short a run need not meet its limit.
 
 RUNS = {
@@ -52,7 +52,7 @@ def metadata_of(path):
 
 def groups_by_agent(path):
     groups = json.loads(metadata_of(path)["policy"])["team"]["groups"]
-    return [(number, group) for number, group in enumerate(groups) for _ in range(group["agents"])]
+    return [group for group in groups for _ in range(group["agents"])]
 
 
 def test_safetensors_opens_a_policy_and_a_checkpoint(run):
@@ -69,7 +69,7 @@ def test_safetensors_opens_a_policy_and_a_checkpoint(run):
 def test_the_format_page_names_every_prefix_and_key(run):
     page = (ROOT / "docs/formats.md").read_text()
     for name in ("policy.safetensors", "checkpoint.safetensors"):
-        prefixes = {tensor.split(".")[0] + "." for tensor in load_file(run / name)}
+        prefixes = {"".join(tensor.partition(".")[:2]) for tensor in load_file(run / name)}
         assert not {
             word for word in (*prefixes, *metadata_of(run / name)) if f"`{word}" not in page
         }
@@ -91,28 +91,30 @@ def address(array):
     return ctypes.c_void_p(array.ctypes.data)
 
 
-@pytest.mark.parametrize("name", ["policy.safetensors", "checkpoint.safetensors"])
-def test_pytorch_gives_the_greedy_actions_of_the_library(run, name):
-    path = run / name
-    actors = runpy.run_path(str(ROOT / "examples/load_policy.py"))["load_policy"](str(path))
-    library = ctypes.CDLL(str(BUILD / "libe2c.so"))
-    policy, agent = ctypes.c_void_p(), ctypes.c_void_p()
-    assert library.e2c_policy_load(ctypes.byref(policy), bytes(path), None) == 0
-    tensors, random = load_file(path), np.random.default_rng(1)
+load_policy = runpy.run_path(str(ROOT / "examples/load_policy.py"))["load_policy"]
 
-    for index, (actor, (number, group)) in enumerate(
-        zip(actors, groups_by_agent(path), strict=True)
-    ):
+
+def load_in_library(path):
+    library, policy = ctypes.CDLL(str(BUILD / "libe2c.so")), ctypes.c_void_p()
+    assert library.e2c_policy_load(ctypes.byref(policy), bytes(path), None) == 0
+    return library, policy
+
+
+def assert_greedy_actions_agree(path):
+    library, policy = load_in_library(path)
+    agent, random = ctypes.c_void_p(), np.random.default_rng(1)
+    actors = load_policy(str(path))
+    for index, (actor, group) in enumerate(zip(actors, groups_by_agent(path), strict=True)):
         assert library.e2c_agent_create(ctypes.byref(agent), policy, index, GREEDY) == 0
-        mean = tensors[f"groups.{number}.observation_mean"]
-        spread = 3 * np.sqrt(tensors[f"groups.{number}.observation_variance"]) + 0.01
+        centre, scale = actor.observation_centre.numpy(), actor.observation_scale.numpy()
+        spread = 3 / np.where(scale > 0, scale, 1)
         choices = np.zeros(len(group["choices"]), np.int32)
         controls = np.zeros(len(group["controls"]), np.float32)
         for step in range(120):
             if step % 40 == 0:
                 library.e2c_agent_reset(agent, ctypes.c_uint64(0))
                 memory = None
-            observation = random.normal(mean, spread).astype(np.float32)
+            observation = random.normal(centre, spread * 10 ** (step % 5)).astype(np.float32)
             legal = [random.permutation(size) != step % 7 for size in group["choices"]]
             mask = np.concatenate([[], *legal]).astype(np.uint8)
             actions = address(choices), address(controls)
@@ -126,6 +128,66 @@ def test_pytorch_gives_the_greedy_actions_of_the_library(run, name):
     library.e2c_policy_destroy(policy)
 
 
+@pytest.mark.parametrize("name", ["policy.safetensors", "checkpoint.safetensors"])
+def test_pytorch_gives_the_greedy_actions_of_the_library(run, name):
+    assert_greedy_actions_agree(run / name)
+
+
+@pytest.mark.parametrize("task", ["rover", "safe-spread"])
+def test_pytorch_loads_format_1_as_it_is_and_saved_again(task, tmp_path):
+    path, copy = ROOT / f"tests/formats/1/{task}-policy.safetensors", tmp_path / "copy"
+    library, policy = load_in_library(path)
+    assert library.e2c_policy_save(policy, bytes(copy)) == 0
+    library.e2c_policy_destroy(policy)
+    assert_greedy_actions_agree(path)
+    assert_greedy_actions_agree(copy)
+
+
+def test_a_loader_of_format_1_finds_no_normaliser_to_misread(run):
+    names = {name.split(".")[-1] for name in load_file(run / "policy.safetensors")}
+    assert not names & {"observation_mean", "observation_scale"}
+
+
+@pytest.mark.parametrize(
+    ("metadata", "tensor", "reason"),
+    [
+        ({"e2c_format": "3"}, "other", "format 3"),
+        ({}, "groups.0.observation_shift", "observation_shift"),
+        ({}, "actors.0.layers.0.gain", "gain"),
+    ],
+)
+def test_pytorch_refuses_what_it_does_not_know(run, tmp_path, metadata, tensor, reason):
+    path = run / "policy.safetensors"
+    tensors = load_file(path) | {tensor: np.ones(1, np.float32)}
+    save_file(tensors, tmp_path / "newer", metadata_of(path) | metadata)
+    with pytest.raises((ValueError, RuntimeError), match=reason):
+        load_policy(str(tmp_path / "newer"))
+
+
+@pytest.mark.parametrize("keys", ["rover", "safe-spread", "safe-spread limit=0"])
+def test_pytorch_samples_as_the_library_does(keys, tmp_path):
+    finish(train_command(f"{keys} steps=60000 actions=sampled", tmp_path / "run"))
+    path, draws = tmp_path / "run/policy.safetensors", 4000
+    library, policy = load_in_library(path)
+    actor, group, agent = load_policy(str(path))[0], groups_by_agent(path)[0], ctypes.c_void_p()
+    assert (actor.cutoff > 0) == keys.endswith("limit=0")
+    assert library.e2c_agent_create(ctypes.byref(agent), policy, 0, SAMPLED) == 0
+    observation = actor.observation_centre.numpy() + np.float32(0.5)
+    choices = np.zeros((draws, len(group["choices"])), np.int32)
+    controls = np.zeros((draws, len(group["controls"])), np.float32)
+    for actions in zip(choices, controls, strict=True):
+        assert library.e2c_agent_act(*map(address, actions), agent, address(observation), None) == 0
+    library.e2c_agent_destroy(agent)
+    library.e2c_policy_destroy(policy)
+
+    torch.manual_seed(1)
+    with torch.no_grad():
+        chosen, steered = actor.act(actor(torch.from_numpy(observation).expand(draws, -1))[0])
+    for ours, theirs in zip([*choices.T, *controls.T], [*chosen, *steered.T], strict=True):
+        grid = np.unique(ours)[:, None]
+        assert np.abs((ours <= grid).mean(1) - (theirs.numpy() <= grid).mean(1)).max() < 0.05
+
+
 def test_the_exported_file_builds_for_a_cortex_m4_and_needs_only_libm(run, tmp_path):
     source, built = tmp_path / "policy.c", tmp_path / "policy.o"
     finish([BUILD / "e2c", "export", run / "policy.safetensors", "--out", source])
@@ -135,16 +197,20 @@ def test_the_exported_file_builds_for_a_cortex_m4_and_needs_only_libm(run, tmp_p
     listing = subprocess.check_output(["arm-none-eabi-nm", built], text=True)
     symbols = [line.split()[-2:] for line in listing.splitlines()]
     needed = {name for kind, name in symbols if kind == "U"}
-    assert needed <= {"cosf", "expf", "logf", "sqrtf", "tanhf", "memcpy", "memmove", "memset"}
+    assert needed <= {"asinhf", "cosf", "expf", "logf", "sqrtf", "tanhf"} | {
+        "memcpy",
+        "memmove",
+        "memset",
+    }
     assert not [name for kind, name in symbols if kind in "bBdD"], "the weights belong in flash"
 
 
 def test_the_deploy_example_acts(run):
     command = [BUILD / "examples/deploy", run / "policy.safetensors"]
     lines = subprocess.check_output(command, text=True).splitlines()
-    _, group = groups_by_agent(run / "policy.safetensors")[0]
-    assert len(lines) == 5
-    assert len(lines[-1].split()) == 2 + len(group["choices"]) + len(group["controls"])
+    seeds = [line.split()[1].rstrip(":") for line in lines]
+    assert len(set(seeds)) == 5
+    assert subprocess.check_output([*command, *seeds], text=True).splitlines() == lines
 
 
 def curves_of(directory):

@@ -169,6 +169,16 @@ START_TEST(a_constant_seed_draws_as_fresh_ones_do_and_still_repeats_an_episode) 
 }
 END_TEST
 
+START_TEST(a_policy_of_format_1_draws_by_its_seed_alone) {
+    policy->normalisers[2].linear = true;
+    e2c_agent *used = agent_of(3, E2C_ACTIONS_SAMPLED), *unused = agent_of(3, E2C_ACTIONS_SAMPLED);
+    first_control(used, 1, 999);
+    ck_assert_float_eq(first_control(used, 1, 1000), first_control(unused, 1, 1000));
+    e2c_agent_destroy(used);
+    e2c_agent_destroy(unused);
+}
+END_TEST
+
 static void count_notice(const char *message, void *count) {
     ck_assert_ptr_nonnull(strstr(message, "e2c_agent_skip"));
     ++*(int *)count;
@@ -217,5 +227,6 @@ void add_tests(TCase *tests) {
                         2);
     tcase_add_test(tests, a_constant_seed_draws_as_fresh_ones_do_and_still_repeats_an_episode);
     tcase_add_loop_test(tests, an_agent_that_keeps_repeating_its_draws_says_so_once, 0, 3);
+    tcase_add_test(tests, a_policy_of_format_1_draws_by_its_seed_alone);
     tcase_add_test(tests, threads_share_one_policy);
 }
