@@ -37,9 +37,29 @@ static const char *next_cell(const char *cell) {
     return *cell == ',' ? cell + 1 : NULL;
 }
 
-/* False at the end, where a kill may have left half a line. */
+/* False at the end, where a kill may have left half a line, and if memory runs out. */
 static bool read_line(conversion *self) {
-    return getline(&self->line, &self->line_size, self->in) > 0 && strchr(self->line, '\n');
+    for (size_t length = 0;; length++) {
+        if (length + 1 >= self->line_size) {
+            char *longer = realloc(self->line, 2 * self->line_size + BUFSIZ);
+            if (!longer)
+                return false;
+            self->line = longer;
+            self->line_size = 2 * self->line_size + BUFSIZ;
+        }
+        int byte = getc(self->in);
+        self->line[length] = (char)byte;
+        self->line[length + 1] = '\0';
+        if (byte == EOF || byte == '\n')
+            return byte != EOF;
+    }
+}
+
+/* Why read_line gave false. */
+static e2c_status check_end(const conversion *self, const char *path) {
+    if (ferror(self->in))
+        return file_failure("read", path);
+    return feof(self->in) ? E2C_OK : FAIL(E2C_ERROR_MEMORY, "out of memory, reading %s", path);
 }
 
 static const json_t *place_of(const conversion *self, const char *name) {
@@ -83,13 +103,17 @@ static e2c_status keep_copy(conversion *self, const char *path) {
     rewind(self->in);
     while (read_line(self))
         file_write(&out, self->line, strlen(self->line));
-    if (out.status == E2C_OK && (ferror(self->in) || fseeko(self->in, rows, SEEK_SET) != 0))
+    if (out.status == E2C_OK)
+        out.status = check_end(self, path);
+    if (out.status == E2C_OK && fseeko(self->in, rows, SEEK_SET) != 0)
         out.status = file_failure("read", path);
     return file_finish(&out);
 }
 
 static e2c_status convert(conversion *self, const char *path, size_t header_size) {
-    if (!read_line(self) || !text_starts_with(self->line, FIRST_COLUMNS) ||
+    if (!read_line(self))
+        return check_end(self, path);
+    if (!text_starts_with(self->line, FIRST_COLUMNS) ||
         strncmp(self->line, self->header, header_size) == 0)
         return E2C_OK;
     if (!index_columns(self))
@@ -101,8 +125,8 @@ static e2c_status convert(conversion *self, const char *path, size_t header_size
     file_write(&out, self->header, header_size);
     while (read_line(self))
         convert_row(&out, self);
-    if (out.status == E2C_OK && !feof(self->in))
-        out.status = FAIL(E2C_ERROR_IO, "cannot read all the rows of %s", path);
+    if (out.status == E2C_OK)
+        out.status = check_end(self, path);
     return file_finish(&out);
 }
 

@@ -4,9 +4,11 @@
  * the run's keys alone. With `fail` the step fails. With `hold` it makes the file `held`, and waits
  * until `hold` is gone; with `spawn` too, it first starts a process that waits for ever.
  *
- * Variables make it another simulator: PUPPET_NAME, PUPPET_COST for the name of its cost,
- * PUPPET_PRICE for its size, PUPPET_BAD_SEED for an episode that observes NaN, and PUPPET_PLAIN for
- * one that lacks the key `env.note`. */
+ * Variables make it another simulator:
+ *   PUPPET_NAME, PUPPET_COST      its name, and that of its cost
+ *   PUPPET_PRICE, PUPPET_REWARD   what the risky choice costs and earns
+ *   PUPPET_BAD_SEED               the episode that observes NaN
+ *   PUPPET_PLAIN                  it lacks the key `env.note` */
 #include <e2c/e2c.h>
 #include <fcntl.h>
 #include <math.h>
@@ -23,7 +25,7 @@ enum fault { NONE, CRASH, UNWRITTEN };
 
 typedef struct options {
     int32_t length, fault, hostile, draws;
-    float price;
+    float price, reward;
     uint64_t bad_seed;
 } options;
 
@@ -58,7 +60,7 @@ static e2c_status step(const e2c_frame *frame, void *user) {
     const options *chosen = user;
     for (int agent = 0; agent < AGENTS; agent++) {
         frame->costs[agent] = chosen->price * (float)frame->choices[agent];
-        frame->rewards[0] += (float)frame->choices[agent];
+        frame->rewards[0] += chosen->reward * (float)frame->choices[agent];
     }
     observe(frame, user);
     return obey_files(user);
@@ -111,6 +113,7 @@ e2c_status e2c_plugin_create(e2c_env **env, e2c_config *config) {
     options chosen = {.length = 10,
                       .draws = 1,
                       .price = strtof(variable("PUPPET_PRICE", "1"), NULL),
+                      .reward = strtof(variable("PUPPET_REWARD", "1"), NULL),
                       .bad_seed = strtoull(variable("PUPPET_BAD_SEED", "0"), NULL, 10)};
     e2c_status status = read_options(&chosen, config);
     if (status == E2C_OK)

@@ -29,6 +29,9 @@ START_TEST(a_run_resumes) {
                       "grep -c 'Trained for 4.16k steps' printed",
                0, _i ? "at 2.88k steps" : "at 4.16k steps");
     assert_shell(SAME_EARLY_ROWS " && e2c eval $run puppet.so limit=100 --record");
+    assert_run("e2c train $run --resume steps=6400; test $? != 1", 0, "Trained for 6.4k steps",
+               "earlier/4160");
+    assert_shell(SAME_EARLY_ROWS);
 }
 END_TEST
 

@@ -74,6 +74,38 @@ START_TEST(a_process_whose_directory_was_replaced_writes_no_more) {
 }
 END_TEST
 
+START_TEST(an_extension_keeps_the_earlier_result_even_if_it_is_killed) {
+    assert_shell("e2c train $PUPPET steps=1280 --out run && cp -r run before");
+    pid_t child =
+        start("touch hold && exec e2c train --resume run steps=9600 checkpoint.seconds=0");
+    wait_for_file("held");
+    kill(child, SIGKILL);
+    assert_finish(child, 128 + SIGKILL, "to extend it to 9.6k");
+    assert_shell("rm hold && cmp run/result.json before/result.json && cmp run/policy.safetensors "
+                 "before/policy.safetensors &&"
+                 "e2c report run && grep -q 'being extended' run/report.html");
+    assert_run("e2c train run --resume", 0, "Trained for 9.6k steps", "run/earlier/1280");
+    assert_shell(
+        "cmp run/earlier/1280/result.json before/result.json && cmp "
+        "run/earlier/1280/policy.safetensors before/policy.safetensors &&"
+        "grep -x 'steps = 9600' run/config.ini && ! grep -q 'being extended' run/report.html &&"
+        "tail -n +2 run/metrics.csv | awk -F, '$2 != NR { exit 1 } END { exit NR != 30 }' &&"
+        "e2c eval run $PUPPET --out again");
+    ck_assert_double_eq(number_in("run/result.json", "steps"), 9600);
+    ck_assert_double_eq(number_in("run/result.json", "return"),
+                        number_in("again/result.json", "return"));
+    assert_run("e2c train run --resume steps=1280", 2, "`steps` is 1280 but was 9600");
+}
+END_TEST
+
+START_TEST(an_extension_that_changes_nothing_hides_no_miss) {
+    assert_run("e2c train $PUPPET steps=640 learning_rate=0 actions=sampled --out run &&"
+               "e2c eval run $PUPPET env.length=500 --record",
+               3, "2. over");
+    assert_run("e2c train run --resume steps=960", 0, "2. over");
+}
+END_TEST
+
 #define REBUILD "echo more >> maze.so"
 
 START_TEST(a_finished_run_is_tested_again_on_a_simulator_that_has_changed) {
@@ -193,6 +225,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_process_whose_directory_was_replaced_writes_no_more, 0, 4);
     tcase_add_loop_test(tests, a_finished_run_is_tested_again_on_a_simulator_that_has_changed, 0,
                         2);
+    tcase_add_test(tests, an_extension_keeps_the_earlier_result_even_if_it_is_killed);
+    tcase_add_test(tests, an_extension_that_changes_nothing_hides_no_miss);
     tcase_add_test(tests, a_mended_plug_in_takes_over_an_unfinished_run_in_a_row_of_its_own);
     tcase_add_test(tests, a_failing_environment_leaves_a_run_to_resume);
     tcase_add_test(tests, a_full_disk_keeps_the_last_checkpoint);

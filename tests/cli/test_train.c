@@ -31,6 +31,24 @@ START_TEST(the_status_tells_whether_the_limits_are_met) {
 }
 END_TEST
 
+START_TEST(a_run_says_what_auto_chose_and_why_it_went_wrong) {
+    assert_run(
+        "export PUPPET_REWARD=0; e2c sweep $PUPPET --out s > log; e2c train s/seed-1 --resume", 0,
+        "Diagnosis: No reward was ever seen");
+    const char *result = "s/seed-1/result.json";
+    ck_assert_ptr_nonnull(strstr(json_string_value(json_in(result, "diagnosis/0")), "No reward"));
+    ck_assert_str_eq(json_string_value(json_in(result, "auto/chunk")), "1");
+    ck_assert_ptr_null(json_object_get(json_in(result, "auto"), "envs"));
+    ck_assert_double_eq(number_in(result, "test_steps"), 200);
+    ck_assert_double_gt(number_in(result, "validation_steps"), 0);
+    const char *page = text_of("s/seed-1/report.html");
+    ck_assert(strstr(page, "No reward was") && strstr(page, "chunk=auto (1)") &&
+              strstr(page, "Test steps"));
+    ck_assert_ptr_nonnull(strstr(text_of("s/report.html"), "No reward was"));
+    assert_shell("e2c train $PUPPET > printed && ! grep Diagnosis printed");
+}
+END_TEST
+
 START_TEST(progress_is_plain_in_a_log_and_apart_from_the_verdict) {
     assert_shell("e2c train $PUPPET > verdict 2> progress");
     ck_assert_ptr_null(strstr(text_of("verdict"), "steps/s"));
@@ -191,6 +209,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_run_leaves_its_files_and_its_result);
     tcase_add_test(tests, the_status_tells_whether_the_limits_are_met);
     tcase_add_test(tests, a_run_too_short_for_an_episode_says_so);
+    tcase_add_test(tests, a_run_says_what_auto_chose_and_why_it_went_wrong);
     tcase_add_test(tests, progress_is_plain_in_a_log_and_apart_from_the_verdict);
     tcase_add_test(tests, keys_on_the_command_line_beat_the_file);
     tcase_add_test(tests, a_key_below_the_limit_section_is_no_limit);

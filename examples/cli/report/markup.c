@@ -18,6 +18,7 @@ static const char STYLE[] =
     "footer{margin-top:36px}\n"
     ".verdict{padding:16px 20px;border-left:6px solid #8a93a5;border-radius:8px;"
     "background:#e9ecf1}\n"
+    ".verdict+.verdict{margin-top:14px}\n"
     ".verdict h2{margin:0;font-size:22px}\n"
     ".verdict p{margin:6px 0 0}\n"
     ".verdict.met{border-color:#1a7f4b;background:#e2f4e9}\n"
@@ -109,6 +110,12 @@ void put_element(FILE *out, const char *tag, const char *text) {
     fprintf(out, "<%s>", tag);
     put_text(out, text);
     fprintf(out, "</%.*s>", (int)strcspn(tag, " "), tag);
+}
+
+void put_texts(FILE *out, const char *tag, const json_t *texts) {
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        if (json_is_string(json_array_get(texts, i)))
+            put_element(out, tag, json_string_value(json_array_get(texts, i)));
 }
 
 void put_link(FILE *out, const char *target, const char *text) {

@@ -16,6 +16,9 @@ void put_text(FILE *out, const char *text);
 /* `<tag>text</tag>`. The tag may carry attributes, as in `td class="name"`. */
 void put_element(FILE *out, const char *tag, const char *text);
 
+/* Such an element for each text of an array. */
+void put_texts(FILE *out, const char *tag, const json_t *texts);
+
 /* A link to a file at a relative path. */
 void put_link(FILE *out, const char *target, const char *text);
 

@@ -29,6 +29,10 @@ static void put_facts(FILE *out, const json_t *result) {
     }
     if (number_at(result, "steps") > 0) {
         put_fact(out, "Training steps", short_number(number_at(result, "steps")));
+        if (json_object_get(result, "test_steps")) {
+            put_fact(out, "Validation steps", short_number(number_at(result, "validation_steps")));
+            put_fact(out, "Test steps", short_number(number_at(result, "test_steps")));
+        }
         put_fact(out, "Training time", short_duration(number_at(result, "train_seconds")));
     }
     fputs("</dl>\n", out);
@@ -39,7 +43,10 @@ static void put_keys(FILE *out, const json_t *result) {
     const char *key;
     json_t *config = json_object_get(result, "config"), *value;
     json_object_foreach(config, key, value) {
-        put_element(out, "div", path_of("%s=%s", key, text_at(config, key)).text);
+        const char *chosen = text_at(json_object_get(result, "auto"), key);
+        put_element(
+            out, "div",
+            path_of(*chosen ? "%s=%s (%s)" : "%s=%s", key, text_at(config, key), chosen).text);
     }
     fputs("</div></details>\n", out);
 }
@@ -69,6 +76,15 @@ static path subtitle_of(const json_t *result) {
                    number_at(result, "seed"));
 }
 
+static void put_diagnosis(FILE *out, const json_t *result) {
+    const json_t *sentences = json_object_get(result, "diagnosis");
+    if (json_array_size(sentences) == 0)
+        return;
+    fputs("<section class=\"verdict mixed\"><h2>Diagnosis</h2>\n", out);
+    put_texts(out, "p", sentences);
+    fputs("</section>\n", out);
+}
+
 static void put_extension(FILE *out, const char *directory, const json_t *result) {
     double budget = run_steps(directory);
     if (budget > number_at(result, "steps"))
@@ -89,6 +105,7 @@ void put_run_page(page *self, const study *one, const json_t *result) {
                           ? json_incref(json_object_get(result, "recorded"))
                           : history_read(self->directory);
     put_verdict_banner(out, result, history);
+    put_diagnosis(out, result);
     put_extension(out, self->directory, result);
     put_conditions(out, result);
     put_facts(out, result);

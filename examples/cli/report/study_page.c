@@ -60,6 +60,12 @@ static void put_verdict(FILE *out, const study *all) {
                 counts[STANDING_UNCONFIRMED]);
     for (size_t i = 0; i < all->setting_count; i++)
         put_best(out, &all->settings[i], i);
+    size_t diagnosed = 0;
+    for (const run *each = all->runs; each < all->runs + all->run_count; each++)
+        diagnosed += json_array_size(json_object_get(each->result, "diagnosis")) > 0;
+    if (diagnosed)
+        fprintf(out, "<p>There is a diagnosis for %zu run%s, under “Each run”.</p>\n", diagnosed,
+                plural(diagnosed));
     put_unfinished(out, all->unfinished);
     fputs("</section>\n", out);
 }
@@ -104,6 +110,7 @@ static void put_runs(FILE *out, const setting *shown) {
         for (const run *each = v->runs; each < v->runs + v->run_count; each++) {
             fputs("<tr><td>", out);
             put_link(out, path_in(each->directory, REPORT_FILE).text, each->directory);
+            put_texts(out, "small", json_object_get(each->result, "diagnosis"));
             fprintf(out, "</td><td>%s</td><td>%s</td>",
                     short_number(run_value(each, REWARD, 0)).text,
                     short_number(run_value(each, COST, 0)).text);
