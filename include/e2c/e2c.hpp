@@ -59,6 +59,17 @@ class Trainer {
         watcher = std::move(next);
     }
 
+    void on_test_progress(TestProgress progress) {
+        using detail::TestWatcher;
+        std::unique_ptr<TestWatcher> next(new TestWatcher{relay.get(), std::move(progress)});
+        check(e2c_trainer_on_test_progress(get(), next->progress ? TestWatcher::call : nullptr,
+                                           next.get()));
+        test_watcher = std::move(next);
+    }
+    void retest() {
+        check(e2c_trainer_retest(get()));
+    }
+
     bool done() const {
         return e2c_trainer_verdict(get()) != nullptr;
     }
@@ -116,6 +127,7 @@ class Trainer {
 
     std::shared_ptr<detail::Relay> relay;
     std::unique_ptr<Watcher> watcher;
+    std::unique_ptr<detail::TestWatcher> test_watcher;
     Handle<e2c_trainer> handle;
 };
 

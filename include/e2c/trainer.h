@@ -20,8 +20,10 @@ E2C_API void e2c_trainer_destroy(e2c_trainer *trainer);
 
 /* Runs through the environment's callbacks, to the verdict or until the progress callback pauses.
  * A failure drops the unfinished iteration and keeps the weights, with any gradient steps that were
- * complete; the next call goes on from fresh episodes. It serves any requests that
- * e2c_trainer_advance has left, so the host must not have served them. */
+ * complete; the next call goes on from fresh episodes. In validation and the test, a seed that
+ * fails a second time is no error: its episode counts as failed, and never as safe. A checkpoint
+ * taken after the first failure remembers it. This serves any requests that e2c_trainer_advance has
+ * left, so the host must not have served them. */
 E2C_API e2c_status e2c_trainer_run(e2c_trainer *trainer);
 
 /* The same run, for a host that owns its loop. Each call takes in what the host wrote in the
@@ -35,11 +37,22 @@ E2C_API e2c_status e2c_trainer_advance(int *running, e2c_trainer *trainer);
 E2C_API e2c_status e2c_trainer_on_progress(
     e2c_trainer *trainer, e2c_progress (*progress)(e2c_trainer *trainer, void *user), void *user);
 
+/* Calls `progress` on the calling thread, as each turn of validation and the test begin, and then
+ * about every 1,000 steps. It may save and pause. Once it is not `validating`, e2c_trainer_policy
+ * is the policy under test. Null removes it. */
+E2C_API e2c_status e2c_trainer_on_test_progress(
+    e2c_trainer *trainer, e2c_progress (*progress)(const e2c_test_progress *test, void *user),
+    void *user);
+
+/* Forgets the verdict, or as much of a test or of validation as has been played, as when the
+ * simulator has changed. A policy that has been chosen stays, and the next run tests it afresh. */
+E2C_API e2c_status e2c_trainer_retest(e2c_trainer *trainer);
+
 /* The last iteration's measurements. `return`, `episode_length` and `cost/NAME` are means over the
  * episodes that ended in it, so they are NaN if none did, as is common with long episodes. */
 E2C_API const e2c_metrics *e2c_trainer_metrics(const e2c_trainer *trainer);
 
-/* The tested policy once there is a verdict; until then the latest, which training changes. */
+/* The chosen policy once the test has begun; until then the latest, which training changes. */
 E2C_API const e2c_policy *e2c_trainer_policy(const e2c_trainer *trainer);
 
 /* Null until the run is complete. */
@@ -60,7 +73,7 @@ E2C_API const e2c_limit *e2c_trainer_limit(const e2c_trainer *trainer, uint32_t 
 /* Changes a limit between iterations: before the first, in the progress callback or in a pause.
  * Validation judges every snapshot by the latest value. All ranks must make the same change.
  * NAME sets all the limits of `limit.NAME.each`, and NAME[agent] one; e2c_policy_recall then gives
- * them all the tightest value. An automatic test grows to suit the new value only as far as 20,000
+ * them all the tightest value. An automatic test grows to suit the new value only as far as 100,000
  * episodes: for more, set `episodes`. */
 E2C_API e2c_status e2c_trainer_set_limit(e2c_trainer *trainer, const char *name, double value);
 

@@ -69,6 +69,8 @@ typedef struct e2c_test_progress {
     uint64_t steps;     /* In those episodes. */
     uint64_t next_look; /* The number of episodes at which the test may next end. */
     uint64_t budget;    /* The number at which it must. */
+    uint64_t validating; /* 1 while a trainer still chooses the policy to test. The counts are then
+                            those of one candidate's turn, which a checkpoint does not keep. */
 } e2c_test_progress;
 
 /* 1 if every limit is met, or none is set. */

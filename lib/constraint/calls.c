@@ -19,11 +19,6 @@ e2c_status e2c_constraints_create(e2c_constraints **constraints, const e2c_team 
     fpmode host = fpmode_enter();
     e2c_status status = constraints_init(self, team_description, config);
     fpmode_restore(host);
-    for (uint32_t i = 0; status == E2C_OK && i < self->rules.count; i++)
-        if (self->rules.at[i].stated.at_least ||
-            self->rules.at[i].stated.combine == E2C_COMBINE_MEAN)
-            status = FAIL(E2C_ERROR_ARGUMENT, "limit.%s: only a test takes `at_least` or `mean`",
-                          self->rules.at[i].key);
     if (status == E2C_OK)
         *constraints = self;
     else

@@ -14,10 +14,30 @@ static ledger *ledgers_of(const e2c_constraints *self, uint32_t instance) {
     return self->ledgers + instance * (self->account_count + 1);
 }
 
+static running_sum *sums_of(const e2c_constraints *self, uint32_t instance, uint32_t index) {
+    return self->sums + instance * self->sum_stride + self->first_sum[index];
+}
+
 static void take_aim(e2c_constraints *self, uint32_t index, uint32_t test_episodes) {
     controller *whole = &self->controllers[index];
-    whole->aim = aim_under_limit(&self->rules.at[index].stated, &whole->cost, whole->range,
-                                 test_episodes, &self->options);
+    e2c_limit ceiling = limit_at_most(&self->rules.at[index]);
+    whole->aim = aim_under_limit(&ceiling, &whole->cost, whole->range, whole->reach, test_episodes,
+                                 &self->options);
+}
+
+/* A cache line to spare parts the instances. */
+static e2c_status allocate_workings(e2c_constraints *self) {
+    enum { CACHE_LINE = 64 };
+    arena *memory = &self->memory;
+    if (!ALLOCATE(memory, self->first_sum, (size_t)self->rules.count + 1))
+        return memory->status;
+    for (uint32_t i = 0; i < self->rules.count; i++)
+        self->first_sum[i + 1] = self->first_sum[i] + meter_sum_count(&self->rules.at[i]);
+    self->sum_stride = self->first_sum[self->rules.count] + CACHE_LINE / sizeof *self->sums;
+    self->part_stride = self->agents.agent_count + CACHE_LINE / sizeof *self->parts;
+    ALLOCATE(memory, self->sums, times(self->instances, self->sum_stride));
+    ALLOCATE(memory, self->parts, times(self->instances, self->part_stride));
+    return memory->status;
 }
 
 static e2c_status open_accounts(e2c_constraints *self) {
@@ -35,13 +55,15 @@ static e2c_status open_accounts(e2c_constraints *self) {
     ALLOCATE(memory, self->totals, self->account_count);
     ALLOCATE(memory, self->ledgers, times(self->instances, self->account_count + 1));
     ALLOCATE(memory, self->under_way, self->instances);
-    TRY(memory->status);
+    TRY(allocate_workings(self));
 
     double initial = method == METHOD_MAPPO ? 0 : self->options.multiplier_initial;
     for (size_t i = 0; i < self->account_count; i++)
         self->controllers[i] = (controller){.cost.mean = NAN, .weight = {initial, initial, 0}};
-    for (uint32_t i = 0; i < self->rules.count; i++)
+    for (uint32_t i = 0; i < self->rules.count; i++) {
+        self->controllers[i].reach = self->rules.at[i].stated.kind != E2C_LIMIT_EXPECTED;
         take_aim(self, i, self->test_episodes);
+    }
     return E2C_OK;
 }
 
@@ -67,49 +89,28 @@ void constraints_share_blame(e2c_constraints *self, double teammates) {
     self->teammates = teammates;
 }
 
+void constraints_expect_reach(e2c_constraints *self, uint32_t index, double reach) {
+    self->controllers[index].reach = reach;
+}
+
 void constraints_begin(e2c_constraints *self, uint32_t instance) {
     ledger *ledgers = ledgers_of(self, instance);
     for (size_t i = 0; i < self->account_count; i++)
         ledgers[i].episode = (meter){0};
-}
-
-/* One step's costs, as a limit's members answer for them. */
-typedef struct blame {
-    const limit *rule;
-    const float *costs; /* [agents] */
-    bool plain_sum;
-    double total; /* Of the members' sizes of cost, unless it is a plain sum. */
-} blame;
-
-static blame assign_blame(const limit *rule, const float *costs) {
-    blame found = {rule, costs + rule->cost->offset,
-                   rule->stated.kind == E2C_LIMIT_EXPECTED && !rule->stated.combine, 0};
-    for (uint32_t i = 0; !found.plain_sum && i < rule->member_count; i++)
-        found.total += fabsf(found.costs[rule->members[i]]);
-    return found;
-}
-
-/* A member's part of what the set incurred, in proportion to its cost. A plain sum's parts are the
- * costs themselves, whatever their signs. */
-static double part_of(const blame *step, uint32_t member, double incurred) {
-    double cost = step->costs[step->rule->members[member]];
-    if (step->plain_sum)
-        return cost;
-    return incurred * (step->total > 0 ? fabs(cost) / step->total : 1.0 / step->rule->member_count);
+    memset(sums_of(self, instance, 0), 0, self->first_sum[self->rules.count] * sizeof *self->sums);
 }
 
 /* Own part + teammates × the others' parts, as teammates × whole + (1 - teammates) × own part.
  * Each step earns its allowance under a limit on a share of steps. Without that, a short episode
  * with a high share would look better than a long one with a low share. */
-static void write_signals(float *signals, const e2c_constraints *self, const blame *step,
-                          double teammates, double incurred) {
-    const limit *rule = step->rule;
-    double allowance = rule->stated.kind == E2C_LIMIT_STEP ? rule->stated.value : 0;
+static void write_signals(float *signals, const e2c_constraints *self, const limit *rule,
+                          const double *parts, double teammates, double incurred) {
+    double allowance = rule->stated.kind == E2C_LIMIT_STEP ? limit_at_most(rule).value : 0;
     for (uint32_t agent = 0; agent < self->agents.agent_count; agent++)
         signals[agent] = (float)(teammates * (incurred - allowance));
     for (uint32_t i = 0; i < rule->member_count; i++)
-        signals[rule->members[i]] += (float)((1 - teammates) * (part_of(step, i, incurred) -
-                                                                allowance / rule->member_count));
+        signals[rule->members[i]] +=
+            (float)((1 - teammates) * (parts[i] - allowance / rule->member_count));
     /* While the share rises, the signals' mean stays the team's cost, for the critics' sake. */
     double agents = self->agents.agent_count;
     for (uint32_t agent = 0;
@@ -117,35 +118,68 @@ static void write_signals(float *signals, const e2c_constraints *self, const bla
         signals[agent] *= (float)(agents / (1 + teammates * (agents - 1)));
 }
 
-static void charge(float *signals, ledger *ledgers, const e2c_constraints *self, uint32_t index,
+/* While most episodes break a chance limit, its score gives little to learn from. So a cost after
+ * the threshold counts too, as much as such episodes are common; and under an "at least" limit, the
+ * way toward the threshold earns as much. */
+static double guiding_charge(const limit *rule, running_sum sum, double cost, double incurred) {
+    double threshold = rule->stated.threshold;
+    if (cost <= 0)
+        return 0;
+    if (rule->stated.at_least)
+        return limit_violated(rule, sum) && threshold > 0 ? -fmin(cost / threshold, 1) : 0;
+    return incurred == 0 && limit_violated(rule, sum);
+}
+
+/* Adds that to the parts, and gives its sum. */
+static double guide(double *parts, const running_sum *sums, const limit *rule, const float *costs,
+                    double incurred, double common) {
+    if (!judges_each_member(rule)) {
+        double whole =
+            common * guiding_charge(rule, *sums, limit_step_cost(rule, costs).cost, incurred);
+        if (whole != 0)
+            limit_share_out(parts, rule, costs, whole);
+        return whole;
+    }
+    double total = 0;
+    for (uint32_t i = 0; i < rule->member_count; i++) {
+        double cost = costs[rule->cost->offset + rule->members[i]];
+        double own = common * guiding_charge(rule, sums[i], cost, parts[i]) / rule->member_count;
+        parts[i] += own;
+        total += own;
+    }
+    return total;
+}
+
+static void charge(float *signals, const e2c_constraints *self, uint32_t instance, uint32_t index,
                    const float *costs) {
     const limit *rule = &self->rules.at[index];
     size_t first = self->first_share[index];
+    ledger *ledgers = ledgers_of(self, instance);
     meter *episode = &ledgers[index].episode;
-    running_sum sum = {episode->cost, fabs(episode->cost)};
-    double cost = limit_step_cost(rule, costs).cost;
-    double incurred = meter_add(NULL, episode, &sum, rule, costs);
-    if (!signals && !first)
-        return;
-    blame step = assign_blame(rule, costs);
+    running_sum *sums = sums_of(self, instance, index);
+    double *parts = self->parts + instance * self->part_stride;
+    double incurred = meter_add(signals || first ? parts : NULL, episode, sums, rule, costs);
     for (uint32_t i = 0; first && i < rule->member_count; i++)
-        meter_accrue(&ledgers[first + i].episode, rule, part_of(&step, i, incurred));
+        meter_accrue(&ledgers[first + i].episode, rule, parts[i]);
     if (!signals)
         return;
-    /* An episode that has broken a chance limit has nothing more to lose, so while most do there
-     * would be nothing to learn from. Its later costs count as much as such episodes are common. */
-    if (LATER && rule->stated.kind == E2C_LIMIT_CHANCE && incurred == 0 && episode->score > 0 &&
-        cost > 0)
-        incurred = estimate_recent_mean(&self->controllers[index].cost);
+    if (LATER && rule->stated.kind == E2C_LIMIT_CHANCE)
+        incurred += guide(parts, sums, rule, costs, incurred,
+                          estimate_recent_mean(&self->controllers[index].cost));
     double teammates = rule->cost->per_team ? 1 : first ? 0 : self->teammates;
-    write_signals(signals, self, &step, teammates, incurred);
+    write_signals(signals, self, rule, parts, teammates, incurred);
 }
 
 void constraints_step(float *signals, e2c_constraints *self, uint32_t instance,
                       const float *costs) {
     for (uint32_t i = 0; i < self->rules.count; i++)
-        charge(signals ? signals + (size_t)i * self->agents.agent_count : NULL,
-               ledgers_of(self, instance), self, i, costs);
+        charge(signals ? signals + (size_t)i * self->agents.agent_count : NULL, self, instance, i,
+               costs);
+}
+
+double constraints_score(const e2c_constraints *self, uint32_t instance, uint32_t index) {
+    return meter_score(&ledgers_of(self, instance)[index].episode, sums_of(self, instance, index),
+                       &self->rules.at[index]);
 }
 
 void constraints_end(e2c_constraints *self, uint32_t instance) {
@@ -153,7 +187,8 @@ void constraints_end(e2c_constraints *self, uint32_t instance) {
     for (uint32_t index = 0; index < self->rules.count; index++) {
         const limit *rule = &self->rules.at[index];
         double exposure = meter_exposure(&ledgers[index].episode, rule);
-        tally_add_episode(&ledgers[index].ended, ledgers[index].episode.score, exposure);
+        tally_add_episode(&ledgers[index].ended, constraints_score(self, instance, index),
+                          exposure);
         size_t first = self->first_share[index];
         for (size_t i = first; first && i < first + rule->member_count; i++)
             tally_add_episode(&ledgers[i].ended, ledgers[i].episode.cost, exposure);
@@ -163,10 +198,11 @@ void constraints_end(e2c_constraints *self, uint32_t instance) {
 float constraints_spent(const e2c_constraints *self, uint32_t instance, uint32_t index) {
     const e2c_limit *stated = &self->rules.at[index].stated;
     const meter *episode = &ledgers_of(self, instance)[index].episode;
-    if (stated->kind != E2C_LIMIT_CHANCE)
+    if (stated->kind != E2C_LIMIT_CHANCE || episode->steps == 0)
         return 0;
-    if (episode->score > 0)
-        return 2;
+    double passed = limit_turn(stated, constraints_score(self, instance, index));
+    if (passed > 0)
+        return (float)(1 + passed);
     if (stated->threshold <= 0 || episode->cost <= 0)
         return 0;
     return episode->cost < stated->threshold ? (float)(episode->cost / stated->threshold) : 1;
@@ -203,7 +239,8 @@ static void update_limit(e2c_constraints *self, uint32_t index, double progress,
     bool unknown = isnan(whole->cost.mean);
     if (!estimate_update(&whole->cost, &self->totals[index]))
         return;
-    whole->range = fmax(whole->range, cost_range(&whole->cost, &rule->stated));
+    e2c_limit ceiling = limit_at_most(rule);
+    whole->range = fmax(whole->range, cost_range(&whole->cost, &ceiling));
     take_aim(self, index, test_episodes);
     if (self->options.method == METHOD_MAPPO)
         return;
@@ -237,8 +274,10 @@ limit_reading constraints_reading(const e2c_constraints *self, uint32_t index) {
     size_t first = self->first_share[index];
     uint32_t count = first ? self->rules.at[index].member_count : 1;
     const controller *steered = first ? &self->controllers[first] : whole;
-    limit_reading reading = {whole->cost.mean, estimate_deviation(&whole->cost), whole->aim,
-                             .forbids = self->rules.at[index].stated.value == 0 &&
+    const e2c_limit *stated = &self->rules.at[index].stated;
+    limit_reading reading = {limit_turn(stated, whole->cost.mean), estimate_deviation(&whole->cost),
+                             limit_turn(stated, whole->aim),
+                             .forbids = limit_turn(stated, stated->value) == 0 &&
                                         whole->cost.negatives == 0};
     for (uint32_t i = 0; i < count; i++) {
         reading.multiplier += steered[i].weight.value / count;

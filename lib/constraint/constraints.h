@@ -11,14 +11,21 @@ const limits *constraints_limits(const e2c_constraints *self);
 /* Sets the value in force of `cost.teammates`, whose `auto` is otherwise 1. */
 void constraints_share_blame(e2c_constraints *self, double teammates);
 
+/* Sets how much an unseen episode will add to the test's sum of scores, for the automatic margin.
+ */
+void constraints_expect_reach(e2c_constraints *self, uint32_t index, double reach);
+
 void constraints_begin(e2c_constraints *self, uint32_t instance);
 
 /* `signals` is [limits][agents], or null. */
 void constraints_step(float *signals, e2c_constraints *self, uint32_t instance, const float *costs);
 void constraints_end(e2c_constraints *self, uint32_t instance);
 
+/* Of the instance's episode so far. */
+double constraints_score(const e2c_constraints *self, uint32_t instance, uint32_t index);
+
 /* For the critic. Of a chance limit, the share of the threshold that the episode has used, from
- * 0 to 1, and 2 once it is passed. Of other limits, 0. */
+ * 0 to 1, and once it is passed, 1 more than the share of agents that have. Of other limits, 0. */
 float constraints_spent(const e2c_constraints *self, uint32_t instance, uint32_t index);
 
 /* Drops the episodes that await an update. */
@@ -44,5 +51,8 @@ void constraints_exchange(archive *file, e2c_constraints *self);
 
 /* What belongs to the instances: episodes under way, and those that await an update. */
 void constraints_exchange_episodes(archive *file, e2c_constraints *self);
+
+/* The part of that which format 1 lacks. */
+void constraints_exchange_sums(archive *file, e2c_constraints *self);
 
 #endif

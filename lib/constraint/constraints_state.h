@@ -17,6 +17,7 @@ typedef struct controller {
     double range;                /* The widest cost_range so far. */
     double first_cost, progress; /* The first mean measured, and when the last was. */
     multiplier weight;
+    double reach; /* Of the unseen episode that the test will make room for. */
 } controller;
 
 /* An account is a limit that is measured and may have a multiplier. The team's limits are the first
@@ -35,7 +36,12 @@ struct e2c_constraints {
     controller *controllers; /* [accounts] */
     tally *totals;           /* [accounts] */
     ledger *ledgers;         /* [instances][accounts + 1] The spare one parts the cache lines. */
-    bool *under_way;         /* [instances] For the checks of the public calls. */
+    size_t
+        *first_sum; /* [limits + 1] Each meter's place among an instance's sums, and their end. */
+    running_sum *sums; /* [instances][sum_stride] */
+    double *parts;     /* [instances][part_stride] Each member's part of one step's charge. */
+    size_t sum_stride, part_stride;
+    bool *under_way; /* [instances] For the checks of the public calls. */
 };
 
 /* The caller has set `memory` and `instances`. */

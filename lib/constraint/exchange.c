@@ -26,6 +26,11 @@ void constraints_exchange(archive *file, e2c_constraints *self) {
                        "constraints.limit.%u", i);
 }
 
+void constraints_exchange_sums(archive *file, e2c_constraints *self) {
+    ARCHIVE_FIELD(file, self->sums, self->instances * self->sum_stride, cost, "constraints.sums");
+    ARCHIVE_FIELD(file, self->sums, self->instances * self->sum_stride, size, "constraints.sums");
+}
+
 void constraints_exchange_episodes(archive *file, e2c_constraints *self) {
     size_t count = self->instances * (self->account_count + 1);
     LEDGERS(episode.cost);
@@ -38,4 +43,5 @@ void constraints_exchange_episodes(archive *file, e2c_constraints *self) {
     LEDGERS(ended.score_by_exposure);
     LEDGERS(ended.exposure_squared);
     LEDGERS(ended.negatives);
+    constraints_exchange_sums(file, self);
 }

@@ -9,12 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    USUAL_TEST_EPISODES = 1000,
-    MOST_NEEDED_EPISODES = 100000,
-    CHANCE_EVENTS = 50,
-    STEP_EVENTS = 6
-};
+enum { USUAL_TEST_EPISODES = 1000, MOST_NEEDED_EPISODES = 100000, TELLING_EVENTS = 50 };
 
 /* Names for a message, cut short if they are many. */
 typedef struct name_list {
@@ -323,17 +318,15 @@ e2c_status limits_set(limits *self, const char *name, double value) {
     return E2C_OK;
 }
 
-/* At a chance limit, a test should see enough violations to tell it from half of it. At a step
- * limit, the exact bound for a test with no violation must lie under it. */
+/* At a limit on a share, a test should see enough violations to tell it from half of it. */
 uint32_t limits_test_episodes(const limits *self, int64_t episodes) {
     if (episodes != AUTO)
         return (uint32_t)episodes;
     double needed = USUAL_TEST_EPISODES;
     for (uint32_t i = 0; i < self->count; i++) {
-        const e2c_limit *stated = &self->at[i].stated;
-        double events = stated->kind == E2C_LIMIT_CHANCE ? CHANCE_EVENTS : STEP_EVENTS;
-        if (stated->kind != E2C_LIMIT_EXPECTED && stated->value > 0)
-            needed = fmax(needed, round(events / stated->value));
+        e2c_limit rule = limit_at_most(&self->at[i]);
+        if (rule.kind != E2C_LIMIT_EXPECTED && rule.value > 0)
+            needed = fmax(needed, round(TELLING_EVENTS / rule.value));
     }
     return (uint32_t)fmin(needed, MOST_NEEDED_EPISODES);
 }

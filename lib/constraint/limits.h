@@ -32,7 +32,8 @@ e2c_status limits_set(limits *self, const char *name, double value);
 /* Whether that would change a value. */
 bool limits_differ(const limits *self, const char *name, double value);
 
-/* The size of a test: the key `episodes`, or for `auto` enough to confirm each limit. */
+/* The size of test that multipliers aim for without a trainer: the key `episodes`, or for `auto`
+ * enough to confirm each limit. */
 uint32_t limits_test_episodes(const limits *self, int64_t episodes);
 
 /* The word for an e2c_limit_kind in keys and files. */

@@ -2,10 +2,6 @@
 
 #include <float.h>
 
-static bool judges_each_member(const limit *rule) {
-    return rule->stated.combine == E2C_COMBINE_MEAN && rule->stated.kind != E2C_LIMIT_EXPECTED;
-}
-
 uint32_t meter_sum_count(const limit *rule) {
     return judges_each_member(rule) ? rule->member_count : 1;
 }
@@ -37,7 +33,7 @@ running_sum limit_step_cost(const limit *rule, const float *costs) {
     return sum;
 }
 
-static bool violates(const limit *rule, running_sum sum) {
+bool limit_violated(const limit *rule, running_sum sum) {
     return (sum.cost - rule->stated.threshold > rounding_of(sum)) != rule->stated.at_least;
 }
 
@@ -45,11 +41,11 @@ static bool violates(const limit *rule, running_sum sum) {
 static double count_violation(running_sum *episode, const limit *rule, running_sum step,
                               bool first) {
     if (rule->stated.kind == E2C_LIMIT_STEP)
-        return violates(rule, step);
-    bool before = !first && violates(rule, *episode);
+        return limit_violated(rule, step);
+    bool before = !first && limit_violated(rule, *episode);
     episode->cost += step.cost;
     episode->size += step.size;
-    return violates(rule, *episode) - before;
+    return limit_violated(rule, *episode) - before;
 }
 
 static double count_members(double *parts, running_sum *sums, const limit *rule, const float *costs,
@@ -65,9 +61,7 @@ static double count_members(double *parts, running_sum *sums, const limit *rule,
     return count / rule->member_count;
 }
 
-/* The parts of a sum or a mean are the costs themselves, whatever their signs. Those of anything
- * else are in proportion to the sizes of the costs. */
-static void share_out(double *parts, const limit *rule, const float *costs, double added) {
+void limit_share_out(double *parts, const limit *rule, const float *costs, double added) {
     const e2c_limit *stated = &rule->stated;
     bool plain = stated->kind == E2C_LIMIT_EXPECTED && stated->combine != E2C_COMBINE_ANY;
     double total = 0, divisor = stated->combine == E2C_COMBINE_MEAN ? rule->member_count : 1;
@@ -77,9 +71,9 @@ static void share_out(double *parts, const limit *rule, const float *costs, doub
     for (uint32_t i = 0; i < rule->member_count; i++) {
         double cost = costs[rule->members[i]];
         if (plain)
-            parts[i] = limit_turn(stated, cost) / divisor;
+            parts[i] += limit_turn(stated, cost) / divisor;
         else
-            parts[i] = added * (total > 0 ? fabs(cost) / total : 1.0 / rule->member_count);
+            parts[i] += added * (total > 0 ? fabs(cost) / total : 1.0 / rule->member_count);
     }
 }
 
@@ -94,10 +88,17 @@ double meter_add(double *parts, meter *account, running_sum *sums, const limit *
     } else if (judges_each_member(rule)) {
         added = count_members(parts, sums, rule, costs, first);
     } else {
+        sums->cost = account->cost;
         added = count_violation(sums, rule, step, first);
     }
-    if (parts && !judges_each_member(rule))
-        share_out(parts, rule, costs, added);
+    if (parts && !judges_each_member(rule)) {
+        /* A miss is owed by all alike, and paid off by those who have the costs. */
+        bool owed = rule->stated.at_least && rule->stated.kind != E2C_LIMIT_EXPECTED &&
+                    (first || rule->stated.kind == E2C_LIMIT_STEP);
+        for (uint32_t i = 0; i < rule->member_count; i++)
+            parts[i] = (double)owed / rule->member_count;
+        limit_share_out(parts, rule, costs, added - owed);
+    }
     account->cost += weight * step.cost;
     account->score += weight * added;
     account->steps++;

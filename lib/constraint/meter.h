@@ -19,6 +19,10 @@ typedef struct running_sum {
     double cost, size;
 } running_sum;
 
+static inline bool judges_each_member(const limit *rule) {
+    return rule->stated.combine == E2C_COMBINE_MEAN && rule->stated.kind != E2C_LIMIT_EXPECTED;
+}
+
 /* How many running sums a meter needs beside it. They are all zero at an episode's start. */
 uint32_t meter_sum_count(const limit *rule);
 
@@ -32,6 +36,14 @@ double meter_score(const meter *account, const running_sum *sums, const limit *r
 
 /* The cost of the limit's set of agents in one step, from a frame's costs. */
 running_sum limit_step_cost(const limit *rule, const float *costs);
+
+/* Whether a step's or an episode's cost is on the wrong side of the threshold. */
+bool limit_violated(const limit *rule, running_sum sum);
+
+/* Adds to each member's part its share of what a step `added`. The shares of a sum or a mean are
+ * the costs themselves, whatever their signs; those of anything else are in proportion to their
+ * sizes. */
+void limit_share_out(double *parts, const limit *rule, const float *costs, double added);
 
 static inline double meter_weight(const meter *account, const limit *rule) {
     return rule->discount == 1 ? 1 : pow(rule->discount, account->steps);

@@ -15,13 +15,14 @@ static double size_of(double value, const estimate *cost, double range) {
     return cost->negatives > 0 ? fmax(fabs(value), SIGNED_SHARE * range) : fabs(value);
 }
 
-double aim_under_limit(const e2c_limit *stated, const estimate *cost, double range,
+double aim_under_limit(const e2c_limit *stated, const estimate *cost, double range, double reach,
                        uint32_t test_episodes, const settings *options) {
     double value = stated->value, size = size_of(value, cost, range);
     if (options->margin != AUTO)
         return value - options->margin * size;
-    double deviation =
-        stated->kind == E2C_LIMIT_CHANCE ? sqrt(value * (1 - value)) : estimate_deviation(cost);
+    bool counted = stated->kind == E2C_LIMIT_CHANCE && stated->combine != E2C_COMBINE_MEAN;
+    double deviation = counted ? sqrt(value * (1 - value))
+                               : hypot(estimate_deviation(cost), reach / sqrt(test_episodes));
     return value - clamp(MARGIN_ERRORS * deviation / sqrt(test_episodes),
                          LEAST_MARGIN * fmin(size, range), size / 2);
 }

@@ -14,9 +14,9 @@ typedef struct multiplier {
  * when most of the cost is fixed. */
 double cost_range(const estimate *cost, const e2c_limit *stated);
 
-/* The limit less its margin, for a test of `test_episodes`.
+/* The limit less its margin, for a test of `test_episodes` and one unseen that adds `reach`.
  * `range` is the widest cost_range so far. */
-double aim_under_limit(const e2c_limit *stated, const estimate *cost, double range,
+double aim_under_limit(const e2c_limit *stated, const estimate *cost, double range, double reach,
                        uint32_t test_episodes, const settings *options);
 
 /* How much of its first excess over the aim a cost may still have, `progress` into a run. */

@@ -13,8 +13,13 @@ enum { SIGHTINGS_SIZE = sizeof(sightings) / sizeof(double) };
  * an eighth to a quarter of the run wherever it ends. */
 static const double PERIOD_GROWTH = 8.0 / 7;
 
-/* Far past any sum of floats, yet far from where its square would overflow. */
-static const double MOST_VALUE = 1e100;
+static const struct {
+    char name[16];
+    size_t offset;
+} fields[SIGHTINGS_SIZE] = {
+    {"episodes", offsetof(sightings, episodes)}, {"positives", offsetof(sightings, positives)},
+    {"total", offsetof(sightings, total)},       {"squares", offsetof(sightings, squares)},
+    {"highest", offsetof(sightings, highest)},   {"lowest", offsetof(sightings, lowest)}};
 
 void sightings_merge(sightings *self, const sightings *other) {
     if (other->episodes == 0)
@@ -24,6 +29,7 @@ void sightings_merge(sightings *self, const sightings *other) {
     self->episodes += other->episodes;
     self->positives += other->positives;
     self->total += other->total;
+    self->squares += other->squares;
 }
 
 e2c_status evidence_init(evidence *self, arena *memory, const team *agents, const limits *rules,
@@ -37,13 +43,15 @@ e2c_status evidence_init(evidence *self, arena *memory, const team *agents, cons
     return memory->status;
 }
 
-void evidence_forget_pending(evidence *self) {
-    memset(self->pending, 0, self->instances * self->row_count * sizeof *self->pending);
+void evidence_set_own(evidence *self, const sightings *rows) {
+    for (size_t row = 0; row < self->row_count; row++)
+        self->past[row].own = rows ? rows[row] : (sightings){0};
 }
 
 static void end_period(evidence *self) {
     for (size_t row = 0; row < self->row_count; row++) {
-        self->past[row] = (history){history_whole(&self->past[row]), self->latest[row]};
+        self->past[row] =
+            (history){.early = history_whole(&self->past[row]), .late = self->latest[row]};
         self->latest[row] = (sightings){0};
     }
 }
@@ -63,7 +71,7 @@ e2c_status evidence_gather(evidence *self, uint64_t iteration, const e2c_hooks *
     memset(self->gathered, 0, count * sizeof *self->gathered);
     for (size_t i = 0; i < self->instances * rows; i++)
         sightings_merge(&self->gathered[hooks->rank * rows + i % rows], &self->pending[i]);
-    evidence_forget_pending(self);
+    memset(self->pending, 0, self->instances * rows * sizeof *self->pending);
     TRY(ranks_sum(hooks, (double *)self->gathered, count * SIGHTINGS_SIZE));
     if (iteration > 0 && period_of(iteration) > period_of(iteration - 1))
         end_period(self);
@@ -90,10 +98,14 @@ static sightings infer_from_cost(sightings cost, const limit *rule) {
     if (!whole || stated->at_least || stated->threshold != 0)
         cost.positives = 0;
     if (stated->kind != E2C_LIMIT_EXPECTED || stated->combine == E2C_COMBINE_ANY)
-        return (sightings){cost.episodes, cost.positives, cost.positives, cost.positives > 0, 0};
+        return (sightings){cost.episodes,  cost.positives,     cost.positives,
+                           cost.positives, cost.positives > 0, 0};
     double scale = limit_turn(stated, 1);
     scale /= stated->combine == E2C_COMBINE_MEAN ? rule->member_count : 1;
-    return (sightings){cost.episodes, cost.positives, scale * cost.total,
+    return (sightings){cost.episodes,
+                       cost.positives,
+                       scale * cost.total,
+                       scale * scale * cost.squares,
                        fmax(scale * cost.highest, scale * cost.lowest),
                        fmin(scale * cost.highest, scale * cost.lowest)};
 }
@@ -106,7 +118,8 @@ history evidence_of_limit(const evidence *self, uint32_t index) {
         return own;
     const limit *rule = &self->rules->at[index];
     history cost = history_of(self, EVIDENCE_COSTS + rule->stated.cost);
-    return (history){infer_from_cost(cost.early, rule), infer_from_cost(cost.late, rule)};
+    return (history){infer_from_cost(cost.early, rule), infer_from_cost(cost.late, rule),
+                     infer_from_cost(cost.own, rule)};
 }
 
 /* Where a row stands in the JSON. */
@@ -123,13 +136,21 @@ static row_name name_row(const evidence *self, size_t row) {
     return (row_name){"limits", self->rules->at[row - first_limit].definition};
 }
 
+static double *field_of(sightings *seen, int index) {
+    return (double *)((char *)seen + fields[index].offset);
+}
+
 /* Numbers are texts, as in the settings, because Jansson's own follow the locale. */
 static json_t *sightings_to_json(sightings seen) {
-    return json_pack("{s:s, s:s, s:s, s:s, s:s}", "episodes", number_format(seen.episodes, 0).text,
-                     "positives", number_format(seen.positives, 0).text, "total",
-                     number_format(seen.total, 0).text, "highest",
-                     number_format(seen.highest, 0).text, "lowest",
-                     number_format(seen.lowest, 0).text);
+    json_t *object = json_object();
+    for (int i = 0; i < SIGHTINGS_SIZE; i++) {
+        json_t *number = json_string(number_format(*field_of(&seen, i), 0).text);
+        if (json_object_set_new(object, fields[i].name, number)) {
+            json_decref(object);
+            return NULL;
+        }
+    }
+    return object;
 }
 
 json_t *evidence_to_json(const evidence *self) {
@@ -137,8 +158,9 @@ json_t *evidence_to_json(const evidence *self) {
     for (size_t row = 0; object && row < self->row_count; row++) {
         row_name place = name_row(self, row);
         history seen = history_of(self, row);
-        json_t *periods = json_pack("{s:o, s:o}", "early", sightings_to_json(seen.early), "late",
-                                    sightings_to_json(seen.late));
+        json_t *periods =
+            json_pack("{s:o, s:o, s:o}", "early", sightings_to_json(seen.early), "late",
+                      sightings_to_json(seen.late), "own", sightings_to_json(seen.own));
         if (json_object_set_new(json_object_get(object, place.section), place.name, periods)) {
             json_decref(object);
             object = NULL;
@@ -147,18 +169,15 @@ json_t *evidence_to_json(const evidence *self) {
     return object;
 }
 
-static bool read_number(double *value, const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text && number_parse(value, text) && fabs(*value) <= MOST_VALUE;
-}
-
 static bool read_sightings(sightings *seen, const json_t *object) {
-    return read_number(&seen->episodes, object, "episodes") &&
-           read_number(&seen->positives, object, "positives") &&
-           read_number(&seen->total, object, "total") &&
-           read_number(&seen->highest, object, "highest") &&
-           read_number(&seen->lowest, object, "lowest") && seen->positives >= 0 &&
-           seen->positives <= seen->episodes && seen->lowest <= seen->highest;
+    for (int i = 0; i < SIGHTINGS_SIZE; i++) {
+        const char *text = json_string_value(json_object_get(object, fields[i].name));
+        if (!text || !number_parse(field_of(seen, i), text) ||
+            fabs(*field_of(seen, i)) > MOST_SIGHTING)
+            return false;
+    }
+    return seen->positives >= 0 && seen->positives <= seen->episodes &&
+           seen->lowest <= seen->highest;
 }
 
 e2c_status evidence_from_json(evidence *self, const json_t *saved) {
@@ -167,18 +186,25 @@ e2c_status evidence_from_json(evidence *self, const json_t *saved) {
         const json_t *periods = json_object_get(json_object_get(saved, place.section), place.name);
         history seen = {0};
         if (periods && !(read_sightings(&seen.early, json_object_get(periods, "early")) &&
-                         read_sightings(&seen.late, json_object_get(periods, "late"))))
+                         read_sightings(&seen.late, json_object_get(periods, "late")) &&
+                         read_sightings(&seen.own, json_object_get(periods, "own"))))
             return FAIL(E2C_ERROR_FORMAT, "the policy's evidence on \"%s\" is damaged", place.name);
         self->past[row] = seen;
     }
     return E2C_OK;
 }
 
+void sightings_exchange(archive *file, sightings *first, size_t count, size_t stride,
+                        const char *prefix) {
+    for (int i = 0; i < SIGHTINGS_SIZE; i++)
+        archive_strided(file, TENSOR_F64, field_of(first, i), count, stride, prefix,
+                        fields[i].name);
+}
+
 void evidence_exchange(archive *file, evidence *self) {
-    if (archive_get_mode(file) != ARCHIVE_WRITE && !archive_peek(file, "evidence.past", 0, NULL, 0))
-        return;
-    archive_tensor(file, TENSOR_F64, self->past, self->row_count, (size_t)2 * SIGHTINGS_SIZE,
-                   "evidence.past");
-    archive_tensor(file, TENSOR_F64, self->latest, self->row_count, SIGHTINGS_SIZE,
-                   "evidence.latest");
+    size_t rows = self->row_count;
+    sightings_exchange(file, &self->past->early, rows, sizeof(history), "evidence.early");
+    sightings_exchange(file, &self->past->late, rows, sizeof(history), "evidence.late");
+    sightings_exchange(file, &self->past->own, rows, sizeof(history), "evidence.own");
+    sightings_exchange(file, self->latest, rows, sizeof(sightings), "evidence.latest");
 }

@@ -11,23 +11,33 @@
 
 /* One quantity over some episodes. All zero for none. */
 typedef struct sightings {
-    double episodes, positives, total;
+    double episodes, positives, total, squares;
     double highest, lowest;
 } sightings;
 
+/* The most that a file may give for any of those: far past any run, yet far from overflow. */
+#define MOST_SIGHTING 1e120
+
 typedef struct history {
     sightings early, late;
+    sightings own; /* The tested policy's, in validation. */
 } history;
 
 void sightings_merge(sightings *self, const sightings *other);
 
 static inline void sightings_add(sightings *self, double value) {
-    sightings_merge(self, &(sightings){1, value > 0, value, value, value});
+    sightings_merge(self, &(sightings){1, value > 0, value, value * value, value, value});
+}
+
+static inline sightings history_recent(const history *self) {
+    sightings recent = self->late;
+    sightings_merge(&recent, &self->own);
+    return recent;
 }
 
 static inline sightings history_whole(const history *self) {
-    sightings all = self->early;
-    sightings_merge(&all, &self->late);
+    sightings all = history_recent(self);
+    sightings_merge(&all, &self->early);
     return all;
 }
 
@@ -58,10 +68,11 @@ static inline void evidence_note(evidence *self, uint32_t instance, size_t row, 
     sightings_add(&self->pending[instance * self->row_count + row], value);
 }
 
-void evidence_forget_pending(evidence *self);
-
 /* Takes in what all instances and ranks have noted in iteration `iteration`, counted from 0. */
 e2c_status evidence_gather(evidence *self, uint64_t iteration, const e2c_hooks *hooks);
+
+/* Sets the tested policy's own, [rows]; null for none. */
+void evidence_set_own(evidence *self, const sightings *rows);
 
 /* Makes all that it holds early, for a run that goes on from another's policy. */
 void evidence_age(evidence *self);
@@ -83,7 +94,11 @@ json_t *evidence_to_json(const evidence *self);
 /* Takes the rows that `saved`, which may be null, has for these costs and limits. */
 e2c_status evidence_from_json(evidence *self, const json_t *saved);
 
-/* Under "evidence.". A file without them leaves it as it is. */
+/* Of `count` sightings that lie `stride` bytes apart. */
+void sightings_exchange(archive *file, sightings *first, size_t count, size_t stride,
+                        const char *prefix);
+
+/* Under "evidence.". */
 void evidence_exchange(archive *file, evidence *self);
 
 #endif

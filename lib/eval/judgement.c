@@ -16,6 +16,9 @@ static const double WELL_WATCHED_EPISODES = 2000, MOST_CAUTION = 8;
  * test does not end early on it until so many steps have been watched. */
 static const double UNSEEN_LIMITS = 10, WELL_WATCHED_STEPS = 10000;
 
+/* A test that expects this many episodes of a kind is all but sure to have one. */
+static const double SURELY_SHOWN = 10;
+
 /* The most that the key `episodes` takes. */
 static const double MOST_EPISODES = 1e7;
 
@@ -72,8 +75,9 @@ static extreme find_extreme(const hearing *facts, const double *values, const hi
     for (uint32_t i = 0; i < facts->count; i++)
         tail_add(&tail, sign * (values[i] - mean));
     extreme found = {tail_reach(&tail), tail.largest[0], E2C_DOUBT_TAIL};
-    double share = facts->count / (facts->count + trained->late.episodes);
-    extend(&found, distance_of(&trained->late, mean, sign), E2C_DOUBT_TRAINING);
+    sightings recent = history_recent(trained);
+    double share = facts->count / (facts->count + recent.episodes);
+    extend(&found, distance_of(&recent, mean, sign), E2C_DOUBT_TRAINING);
     extend(&found, share * distance_of(&trained->early, mean, sign), E2C_DOUBT_TRAINING);
     return found;
 }
@@ -98,6 +102,19 @@ static double guess_distance(const hearing *facts, const summary *found) {
     return facts->now.early || gain ? fabs(found->mean) : 0;
 }
 
+/* A policy may spend just its limit in every episode, where training's sampled actions scattered
+ * around it. Those were not this policy's episodes if the test would have shown many such. A rare,
+ * large cost among them makes them look few, and so is never dismissed. */
+static bool outgrew_training(const hearing *facts, const summary *found) {
+    const sightings *late = &facts->trained_scores.late;
+    double steady = found->allowed;
+    if (found->scores.lowest != steady || found->scores.highest != steady || late->episodes == 0)
+        return false;
+    double widest = fmax(late->highest - steady, steady - late->lowest);
+    double scatter = (late->squares - 2 * steady * late->total) / late->episodes + steady * steady;
+    return facts->count * scatter > SURELY_SHOWN * widest * widest;
+}
+
 /* The sample for one bound, with and without what lies beyond it. */
 typedef struct side {
     ratio_sample sample, as_seen;
@@ -109,8 +126,10 @@ static side take_side(const hearing *facts, const summary *found, double sign) {
     side taken = {sample, sample, E2C_DOUBT_CLOSE};
     uint32_t kind = facts->rule->stated.kind;
     if (kind == E2C_LIMIT_EXPECTED) {
-        extreme cost =
-            find_extreme(facts, facts->scores, &facts->trained_scores, found->mean, sign);
+        history trained = facts->trained_scores;
+        if (!facts->now.early && outgrew_training(facts, found))
+            trained = (history){.own = trained.own};
+        extreme cost = find_extreme(facts, facts->scores, &trained, found->mean, sign);
         cost.distance *= caution_of(facts);
         if (sign > 0 && never_varied(facts, found))
             extend(&cost, guess_distance(facts, found), E2C_DOUBT_UNSEEN);

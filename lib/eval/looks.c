@@ -72,27 +72,44 @@ uint32_t test_capacity(const team *agents, const limits *rules, int64_t episodes
     return (uint32_t)capacity;
 }
 
+static double episodes_against(const sightings *seen) {
+    return seen->positives > 0 ? ceil(SURE_EVENTS * seen->episodes / seen->positives) : 0;
+}
+
 double episodes_against_training(const history *scores) {
     const sightings *early = &scores->early, *late = &scores->late;
     sightings all = history_whole(scores);
-    if (all.positives == 0)
-        return 0;
     bool learned = early->positives > 0 && late->episodes > 0 &&
                    clopper_pearson_upper(late->positives, late->episodes, TEST_RISK) <
                        early->positives / early->episodes / 2;
-    return learned ? 0 : ceil(SURE_EVENTS * all.episodes / all.positives);
+    return fmax(learned ? 0 : episodes_against(&all), episodes_against(&scores->own));
 }
 
 /* The widest spread within a range is that of episodes at its two ends, so the limit allows one at
  * the top in so many. A cost that never varied is taken to count events. */
 static double cost_spacing(const history *scores, double allowed) {
-    sightings all = history_whole(scores);
+    sightings all = history_whole(scores), recent = history_recent(scores);
     if (allowed <= all.lowest)
         return 0;
-    double highest = scores->late.episodes > 0 ? scores->late.highest : all.highest;
+    double highest = recent.episodes > 0 ? recent.highest : all.highest;
     if (all.highest == all.lowest)
         highest = all.lowest + (all.lowest == 0 ? 1 : fabs(all.lowest));
     return (highest - all.lowest) / (allowed - all.lowest);
+}
+
+static double longest_over_mean(const evidence *seen) {
+    history all = evidence_of_length(seen);
+    sightings lengths = history_recent(&all);
+    return lengths.total > 0 ? lengths.highest * lengths.episodes / lengths.total : 1;
+}
+
+double unseen_reach(const evidence *seen, uint32_t index) {
+    uint32_t kind = seen->rules->at[index].stated.kind;
+    if (kind != E2C_LIMIT_EXPECTED)
+        return kind == E2C_LIMIT_STEP ? longest_over_mean(seen) : 1;
+    history scores = evidence_of_limit(seen, index);
+    sightings recent = history_recent(&scores);
+    return recent.episodes > 0 ? recent.highest - recent.total / recent.episodes : 0;
 }
 
 static double episodes_needed(const limits *rules, uint32_t index, const evidence *seen,
@@ -100,13 +117,11 @@ static double episodes_needed(const limits *rules, uint32_t index, const evidenc
     double most = fmin(fmax(run_episodes, MOST_USUAL_PLAN), capacity);
     e2c_limit rule = limit_at_most(&rules->at[index]);
     history scores = evidence_of_limit(seen, index);
-    sightings lengths = evidence_of_length(seen).late;
     if (rule.value == 0 && history_whole(&scores).lowest >= 0)
         return fmin(episodes_against_training(&scores), most);
     if (rule.kind == E2C_LIMIT_EXPECTED)
         return fmin(episodes_for(rules, cost_spacing(&scores, rule.value), capacity), most);
-    bool by_length = rule.kind == E2C_LIMIT_STEP && lengths.total > 0;
-    double weight = by_length ? lengths.highest * lengths.episodes / lengths.total : 1;
+    double weight = rule.kind == E2C_LIMIT_STEP ? longest_over_mean(seen) : 1;
     return episodes_for(rules, weight / rule.value, capacity);
 }
 

@@ -33,6 +33,10 @@ uint32_t test_capacity(const team *agents, const limits *rules, int64_t episodes
 test_size test_size_for(const limits *rules, const evidence *seen, double run_episodes,
                         uint32_t capacity);
 
+/* About how much the one unseen episode that a bound makes room for would add to a sum of scores.
+ */
+double unseen_reach(const evidence *seen, uint32_t index);
+
 /* How many episodes without a violation rule out the rate at which training had them. 0 if it had
  * none, or learned to avoid them. */
 double episodes_against_training(const history *scores);

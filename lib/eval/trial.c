@@ -15,6 +15,7 @@ e2c_status trial_init(trial *self, arena *memory, driver *stage, const crew *age
     self->stage = stage;
     self->agents = agents;
     self->hooks = &memory->hooks;
+    self->stretch = MAX(STRETCH_STEPS / env->instance_count, SHORTEST_STRETCH);
     self->records = crew_create_records(agents, memory, env->instance_count);
     self->verdict = verdict_create(memory, (verdict_scope){&env->team, rules, env->spec.max_steps,
                                                            most_episodes, env->instance_count});
@@ -85,10 +86,9 @@ static void take_over(trial *self) {
     self->in_stretch = false;
 }
 
-static void start_stretch(trial *self, uint32_t steps) {
+static void start_stretch(trial *self) {
     self->target = (uint32_t)verdict_progress(self->verdict).next_look;
     self->greedy = verdict_is_greedy(self->verdict);
-    self->stretch = steps;
     self->in_stretch = true;
     driver_start(self->stage, (player){absorb, act, self});
 }
@@ -96,12 +96,6 @@ static void start_stretch(trial *self, uint32_t steps) {
 void trial_begin(trial *self, test_terms terms) {
     verdict_begin(self->verdict, terms);
     self->announced = self->holds_instances = false;
-}
-
-void trial_start(trial *self, uint32_t episodes, uint64_t seed, e2c_action_mode mode) {
-    trial_begin(self, (test_terms){.size.budget = episodes, .seed = seed, .mode = mode});
-    take_over(self);
-    start_stretch(self, UINT32_MAX);
 }
 
 /* The least `own` of all ranks. They can only sum, so each fills a place of its own. */
@@ -160,8 +154,7 @@ static e2c_status note_suspect(trial *self) {
 static e2c_status drive(bool *running, trial *self) {
     for (;;) {
         if (!self->in_stretch)
-            start_stretch(self,
-                          MAX(STRETCH_STEPS / self->stage->env->instance_count, SHORTEST_STRETCH));
+            start_stretch(self);
         e2c_status status =
             running ? driver_advance(running, self->stage) : driver_run(self->stage);
         if (status == E2C_OK || !excuse_failure(self))
@@ -201,7 +194,7 @@ static e2c_status ask_host(bool *paused, trial *self, const test_watcher *watche
 
 e2c_status trial_play(bool *running, trial *self, const test_watcher *watcher) {
     bool paused = false;
-    if (watcher && !self->announced)
+    if (!self->announced)
         TRY(ask_host(&paused, self, watcher));
     while (!paused && !verdict_is_complete(self->verdict)) {
         if (!self->holds_instances || self->stage->env->driver != self)
@@ -216,13 +209,12 @@ e2c_status trial_play(bool *running, trial *self, const test_watcher *watcher) {
             env_take_over(self->stage->env);
             return status;
         }
-        if (watcher && !verdict_is_complete(self->verdict))
+        if (!verdict_is_complete(self->verdict))
             TRY(ask_host(&paused, self, watcher));
     }
     return E2C_OK;
 }
 
 void trial_exchange(archive *file, trial *self) {
-    if (archive_get_mode(file) == ARCHIVE_WRITE || archive_peek(file, "trial.suspects", 0, NULL, 0))
-        archive_tensor(file, TENSOR_U64, self->suspects, MOST_SUSPECTS, 0, "trial.suspects");
+    archive_tensor(file, TENSOR_U64, self->suspects, MOST_SUSPECTS, 0, "trial.suspects");
 }

@@ -40,18 +40,14 @@ e2c_status trial_init(trial *self, arena *memory, driver *stage, const crew *age
 
 void trial_begin(trial *self, test_terms terms);
 
-/* Plays until the verdict is complete or `watcher`, which may be null, pauses; with `running`, only
+/* Plays until the verdict is complete or `watcher` pauses; with `running`, only
  * until there are requests for the host. All ranks return the same status.
  *
  * After a pause or a failure the next call goes on. An episode's first failure is an error, since
  * it may pass; its second is recorded as a failed episode, so that no seed can block a test. */
 e2c_status trial_play(bool *running, trial *self, const test_watcher *watcher);
 
-/* Starts the driver on a whole test of a fixed size. When it is done, verdict_finish completes the
- * verdict. */
-void trial_start(trial *self, uint32_t episodes, uint64_t seed, e2c_action_mode mode);
-
-/* The suspects, under "trial.". A file without them leaves them as they are. */
+/* The suspects, under "trial.". */
 void trial_exchange(archive *file, trial *self);
 
 #endif

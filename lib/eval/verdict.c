@@ -244,30 +244,27 @@ e2c_status verdict_take_in(e2c_verdict *self, uint32_t episodes, const e2c_hooks
     return E2C_OK;
 }
 
-e2c_status verdict_finish(e2c_verdict *self, const e2c_hooks *hooks) {
-    return verdict_take_in(self, (uint32_t)self->test.budget, hooks);
-}
-
 void verdict_restore(e2c_verdict *self, const evidence *seen) {
     self->seen = seen;
     if (self->test.complete)
         conclude(self);
 }
 
-void verdict_testify(evidence *seen, const e2c_verdict *self) {
+void verdict_testify(sightings *rows, const e2c_verdict *self) {
     for (uint32_t episode = 0; episode < self->test.played; episode++) {
         const double *record = record_of(self, episode);
         if (record[RECORD_FAILED] != 0)
             continue;
-        sightings_add(&seen->latest[EVIDENCE_LENGTH], record[RECORD_STEPS]);
+        sightings_add(&rows[EVIDENCE_LENGTH], record[RECORD_STEPS]);
         for (size_t i = 0; RECORD_COSTS + i < self->record_size; i++)
-            sightings_add(&seen->latest[EVIDENCE_COSTS + i], record[RECORD_COSTS + i]);
+            sightings_add(&rows[EVIDENCE_COSTS + i], record[RECORD_COSTS + i]);
     }
 }
 
 e2c_test_progress verdict_progress(const e2c_verdict *self) {
-    return (e2c_test_progress){sizeof(e2c_test_progress), self->test.played, (uint64_t)self->steps,
-                               current_look(self).episodes, self->test.budget};
+    return (e2c_test_progress){sizeof(e2c_test_progress), self->test.played,
+                               (uint64_t)self->steps,     current_look(self).episodes,
+                               self->test.budget,         0};
 }
 
 bool verdict_is_complete(const e2c_verdict *self) {

@@ -48,9 +48,6 @@ void verdict_rewind(e2c_verdict *self);
  * ranks; each has run on one. At a look it judges them, which may complete the verdict. */
 e2c_status verdict_take_in(e2c_verdict *self, uint32_t episodes, const e2c_hooks *hooks);
 
-/* verdict_take_in, for all of a test that is not sequential. */
-e2c_status verdict_finish(e2c_verdict *self, const e2c_hooks *hooks);
-
 e2c_test_progress verdict_progress(const e2c_verdict *self);
 bool verdict_is_complete(const e2c_verdict *self);
 bool verdict_is_greedy(const e2c_verdict *self);
@@ -65,11 +62,14 @@ double verdict_deviation(const e2c_verdict *self, uint32_t index);
 /* How far within a limit the bound of a test of `episodes` like these would lie. */
 double verdict_room(const e2c_verdict *self, uint32_t index, double episodes);
 
-/* Adds its episodes to the latest that training has seen. */
-void verdict_testify(evidence *seen, const e2c_verdict *self);
+/* Adds its episodes to `rows`, which are laid out as those of evidence. */
+void verdict_testify(sightings *rows, const e2c_verdict *self);
 
 /* The test so far, under "verdict.". After reading it, call verdict_restore. */
 void verdict_exchange(archive *file, e2c_verdict *self);
+
+/* Whether a loaded file holds a test. */
+bool verdict_is_in(const archive *file);
 
 /* Judges what was read again, if it was complete. */
 void verdict_restore(e2c_verdict *self, const evidence *seen);

@@ -4,15 +4,42 @@
 
 #include <float.h>
 
-#define COUNTS "verdict.test"
+#define FORMAT_1_COUNTS "verdict.test"
 #define RECORDS "verdict.records"
 
 /* Far past any test, yet far from where sums of squares would overflow. */
 static const double MOST_STEPS = 1e18, MOST_SUM = 1e18 * FLT_MAX;
 
-/* Format 1 has only complete tests of a fixed size, so the counts up to `mode`. Its rows are whole
- * cache lines: the reward, the steps, the costs, and for each limit its cost, score and steps. */
+/* Format 1 has only complete tests, with their size, seed and mode in one tensor. Its rows are
+ * whole cache lines: the reward, the steps, the costs, and for each limit its cost, score and
+ * steps. */
 enum { FORMAT_1_COSTS = 2, FORMAT_1_METER = 3, FORMAT_1_SCORE = 1, FORMAT_1_LINE = 8 };
+
+static const struct {
+    char name[24];
+    size_t offset;
+} counts[] = {{"verdict.budget", offsetof(test_counts, budget)},
+              {"verdict.planned", offsetof(test_counts, planned)},
+              {"verdict.seed", offsetof(test_counts, seed)},
+              {"verdict.mode", offsetof(test_counts, mode)},
+              {"verdict.played", offsetof(test_counts, played)},
+              {"verdict.complete", offsetof(test_counts, complete)}};
+
+enum { COUNT_COUNT = sizeof counts / sizeof *counts };
+
+static bool peek_counts(test_counts *test, const archive *file) {
+    uint64_t old[3];
+    if (archive_peek(file, FORMAT_1_COUNTS, 0, old, sizeof old)) {
+        *test = (test_counts){
+            .budget = old[0], .seed = old[1], .mode = old[2], .played = old[0], .complete = true};
+        return true;
+    }
+    bool found = true;
+    for (int i = 0; i < COUNT_COUNT; i++)
+        found &= archive_peek(file, counts[i].name, 0, (char *)test + counts[i].offset,
+                              sizeof(uint64_t));
+    return found;
+}
 
 static bool peek_numbers(double *values, const archive *file, size_t first, size_t count) {
     return archive_peek(file, RECORDS, first * sizeof(double), values, count * sizeof(double));
@@ -60,11 +87,9 @@ static bool counts_fit(const test_counts *test, const e2c_verdict *self) {
 /* The number of records is in the file, so this reads them itself, and `keep`s them or not. */
 static e2c_status read_test(const archive *file, e2c_verdict *self, bool keep) {
     test_counts test = {0};
-    bool format_1 = !archive_peek(file, COUNTS, 0, &test, sizeof test);
-    if (format_1 && archive_peek(file, COUNTS, 0, &test, offsetof(test_counts, played)))
-        test = (test_counts){test.budget, test.seed, test.mode, test.budget, .complete = true};
-    if (!counts_fit(&test, self))
-        return FAIL(E2C_ERROR_FORMAT, "the tensor `" COUNTS "` is missing or out of range");
+    bool format_1 = archive_has(file, FORMAT_1_COUNTS);
+    if (!peek_counts(&test, file) || !counts_fit(&test, self))
+        return FAIL(E2C_ERROR_FORMAT, "the counts under `verdict.` are missing or out of range");
     if (keep) {
         verdict_begin(self, (test_terms){0});
         self->test = test;
@@ -87,10 +112,15 @@ static e2c_status read_test(const archive *file, e2c_verdict *self, bool keep) {
     return E2C_OK;
 }
 
+bool verdict_is_in(const archive *file) {
+    return archive_has(file, RECORDS);
+}
+
 void verdict_exchange(archive *file, e2c_verdict *self) {
     if (archive_get_mode(file) == ARCHIVE_WRITE) {
-        archive_tensor(file, TENSOR_U64, &self->test, sizeof self->test / sizeof(uint64_t), 0,
-                       COUNTS);
+        for (int i = 0; i < COUNT_COUNT; i++)
+            archive_tensor(file, TENSOR_U64, (char *)&self->test + counts[i].offset, 1, 0, "%s",
+                           counts[i].name);
         archive_tensor(file, TENSOR_F64, self->records, self->test.played, self->record_size,
                        RECORDS);
     } else if (archive_status(file) == E2C_OK &&

@@ -114,7 +114,7 @@ static void write_reason(judgement *judged, const e2c_verdict *self) {
         put(&out, "The cost never varied, and a rare episode with %s would break the limit",
             BRIEF(judged->unseen));
     else if (finding->doubt == E2C_DOUBT_TRAINING && finding->forbids)
-        put(&out, "Training had violations to its end, at a rate that this test could miss");
+        put(&out, "Training or validation had violations, at a rate that this test could miss");
     else if (finding->doubt != E2C_DOUBT_NONE)
         put(&out, "%s, so there must be room for a rare episode %s %s%s",
             finding->doubt == E2C_DOUBT_TAIL ? "The tail is too heavy for this many episodes"

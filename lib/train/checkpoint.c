@@ -8,7 +8,6 @@
 
 /* Far past any run, yet far from where counting on would wrap. */
 #define MOST_COUNT 1e18
-#define MOST_SUM (MOST_COUNT * FLT_MAX)
 
 /* The checksum finds accidents, but anyone can give a false file a true one. These are the values
  * that may be unknown, or on whose range the code relies. All others need only be finite. */
@@ -29,9 +28,8 @@ static const archive_range ranges[] = {
     {"env.masks", ARCHIVE_ALL, false, 0, 1},
     {"env.terminated", ARCHIVE_ALL, false, 0, 0}, /* An episode that ended has been reset. */
     {"env.truncated", ARCHIVE_ALL, false, 0, 0},
-    {"verdict.test", 2, false, E2C_ACTIONS_SAMPLED, E2C_ACTIONS_GREEDY},
-    {"verdict.records", 1, false, 0, MOST_COUNT}, /* An episode's steps. */
-    {"verdict.records", ARCHIVE_ALL, false, -MOST_SUM, MOST_SUM},
+    {"evidence.", ARCHIVE_ALL, false, -MOST_SIGHTING, MOST_SIGHTING},
+    {"selection.seen.", ARCHIVE_ALL, false, -MOST_SIGHTING, MOST_SIGHTING},
     {0}};
 
 static void exchange_metrics(archive *file, e2c_trainer *self) {
@@ -50,6 +48,12 @@ static void exchange_metrics(archive *file, e2c_trainer *self) {
                    "run.total_costs");
 }
 
+static bool holds_test(const archive *file, const e2c_trainer *self, const position *at) {
+    if (at->phase != PHASE_TEST)
+        return at->phase == PHASE_DONE;
+    return archive_get_mode(file) == ARCHIVE_WRITE ? self->trial_begun : verdict_is_in(file);
+}
+
 /* Everything but the policy and `position`, which says which of the optional parts are there. */
 static e2c_status exchange_run(archive *file, e2c_trainer *self, const position *at) {
     if (at->episodes_under_way)
@@ -64,7 +68,9 @@ static e2c_status exchange_run(archive *file, e2c_trainer *self, const position 
     inputs_exchange(file, &self->experience.inputs);
     selection_exchange(file, &self->choice);
     selection_exchange_snapshots(file, &self->choice);
-    if (at->phase == PHASE_DONE)
+    evidence_exchange(file, &self->seen);
+    trial_exchange(file, &self->test);
+    if (holds_test(file, self, at))
         verdict_exchange(file, self->test.verdict);
     return archive_status(file);
 }
@@ -92,8 +98,13 @@ static e2c_status write_run(archive *file, e2c_trainer *self) {
     at.episodes_under_way &=
         at.phase == PHASE_ROLLOUT && self->env->driver == self && can_hold_episodes(self);
     describe_run(file, self, at, had_episodes && !at.episodes_under_way);
-    TRY(policy_write(file, self->policy));
-    return exchange_run(file, self, &at);
+    TRY(trainer_record_evidence(self));
+    bool fielded = self->choice.fielded;
+    selection_withdraw(&self->choice, self->policy);
+    e2c_status status = policy_write(file, self->policy);
+    if (fielded)
+        selection_field(&self->choice, self->policy);
+    return status == E2C_OK ? exchange_run(file, self, &at) : status;
 }
 
 e2c_status e2c_trainer_save(e2c_trainer *trainer, const char *path) {
@@ -201,13 +212,14 @@ static void take_up_selection(e2c_trainer *self, const saved_run *saved) {
     if (saved->extended) {
         selection_reopen(&self->choice, saved->chosen ? self->policy : NULL);
         self->policy->cutoff = 0;
+        evidence_set_own(&self->seen, NULL);
     } else if (self->at.phase == PHASE_VALIDATION && !selection_under_way(&self->choice)) {
         trainer_start_selection(self);
     }
 }
 
 /* Verifies the whole file before it changes anything. The environment comes first, because its
- * `load` callback may still fail. After that, only a lack of memory or a false verdict can. */
+ * `load` callback may still fail. After that, only a lack of memory can. */
 static e2c_status read_run(archive *file, e2c_trainer *self) {
     saved_run saved = {0};
     TRY(read_description(&saved, file, self));
@@ -218,7 +230,8 @@ static e2c_status read_run(archive *file, e2c_trainer *self) {
     archive_set_mode(file, ARCHIVE_READ);
     TRY(exchange_run(file, self, &at));
     policy_exchange(file, self->policy, "");
-    verdict_restore(self->test.verdict, NULL);
+    self->trial_begun = holds_test(file, self, &at);
+    verdict_restore(self->test.verdict, &self->seen);
     self->at = at;
     take_up_selection(self, &saved);
     e2c_status status = trainer_record(self);

@@ -108,7 +108,9 @@ static void note_settings(e2c_trainer *self) {
     note_count(self, "envs", self->stage.all_instances);
     note_count(self, "rollout", run->rollout);
     note_count(self, "chunk", run->chunk);
-    note_count(self, "episodes", plan_test_episodes(run, length));
+    note_count(self, "episodes",
+               self->at.phase == PHASE_DONE ? verdict_episodes(self->test.verdict)
+                                            : plan_test_episodes(run, length));
     note_count(self, "threads", pool_workers(self->stage.pool));
     note_text(self, "actions", mode, mode);
     note_text(self, "kernels", kernels_name(self->policy->math), kernels_name(self->policy->math));

@@ -35,6 +35,9 @@ static void add_new_state(archive *file, e2c_trainer *self) {
     advantages_exchange(file, &self->goals);
     inputs_exchange(file, &self->experience.inputs);
     selection_exchange(file, &self->choice);
+    constraints_exchange_sums(file, self->constraints);
+    evidence_exchange(file, &self->seen);
+    trial_exchange(file, &self->test);
     archive_tensor(file, TENSOR_F64, self->learning.rate_gains, self->learning.learner_count, 0,
                    "adam.rate_gains");
     ARCHIVE_FIELD(file, &self->totals, 1, validation_steps, "run");

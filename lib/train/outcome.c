@@ -61,6 +61,16 @@ void outcome_begin_episode(rollout *self, const lane *part, const e2c_frame *fra
         entropy_begin(self->entropy, frame->index, frame->observations, frame->keys, frame->active);
 }
 
+static void note_evidence(rollout *self, const e2c_frame *frame) {
+    const double *costs = episode_account(self, frame->index) + EPISODE_COSTS;
+    evidence_note(self->seen, frame->index, EVIDENCE_LENGTH, (double)frame->step);
+    for (size_t c = 0; c < self->stage->env->team.cost_count; c++)
+        evidence_note(self->seen, frame->index, EVIDENCE_COSTS + c, costs[c]);
+    for (uint32_t k = 0; k < self->plan->rules->count; k++)
+        evidence_note(self->seen, frame->index, evidence_limit_row(self->seen, k),
+                      constraints_score(self->constraints, frame->index, k));
+}
+
 /* Adds a step to its episode's account, and an episode that is over to the lane's. One that
  * was due to be cut counts nowhere, even if it ends first: that would favour short episodes. */
 static void account_step(rollout *self, rollout_tally *sums, const e2c_frame *frame,
@@ -80,6 +90,7 @@ static void account_step(rollout *self, rollout_tally *sums, const e2c_frame *fr
     if (!env_episode_over(frame) || account[EPISODE_CUT] > 0)
         return;
     constraints_end(self->constraints, frame->index);
+    note_evidence(self, frame);
     sums->counts[COUNT_EPISODES] += 1;
     sums->counts[COUNT_LENGTH] += (double)frame->step;
     sums->counts[COUNT_RETURN] += account[EPISODE_RETURN];

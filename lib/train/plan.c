@@ -7,10 +7,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-enum { SHORTEST_ROLLOUT = 8, LONGEST_CHUNK = 128, MOST_SPARE_EPISODES = 20000 };
-
-/* Of the step budget. */
-#define TEST_SHARE 0.02
+enum { SHORTEST_ROLLOUT = 8, LONGEST_CHUNK = 128 };
 
 /* A larger budget goes half to more iterations and half to larger ones. Whole episodes, where they
  * fit, keep every batch alike. */
@@ -43,7 +40,8 @@ static e2c_status find_gru(bool *found, const char *text, const char *key) {
 }
 
 e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env,
-                     const limits *rules) {
+                     const evidence *seen) {
+    const limits *rules = seen->rules;
     self->keys = config_settings(config);
     const settings *keys = &self->keys;
     bool recurrent = false;
@@ -65,9 +63,8 @@ e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env,
     self->first_limit_head = 1 + (self->explores && keys->entropy_mix == MIX_ADVANTAGE);
     self->head_count = self->first_limit_head + (self->constrained ? rules->count : 0);
     self->rules = rules;
-    self->most_test_episodes = limits_test_episodes(rules, keys->episodes);
-    if (keys->episodes == AUTO)
-        self->most_test_episodes = MAX(self->most_test_episodes, MOST_SPARE_EPISODES);
+    self->seen = seen;
+    self->most_test_episodes = test_capacity(&env->team, rules, keys->episodes);
     return E2C_OK;
 }
 
@@ -122,11 +119,13 @@ double plan_affordable(const plan *self, double share, double episode_length) {
     return isnan(episode_length) ? 0 : share * (double)self->keys.steps / episode_length;
 }
 
-/* More episodes narrow the bound, which lets training aim closer to the limit. */
-uint32_t plan_test_episodes(const plan *self, double episode_length) {
+test_size plan_test_size(const plan *self, double run_episodes) {
     if (self->keys.episodes != AUTO)
-        return (uint32_t)self->keys.episodes;
-    double spare = fmin(plan_affordable(self, TEST_SHARE, episode_length), MOST_SPARE_EPISODES);
-    double needed = limits_test_episodes(self->rules, AUTO);
-    return (uint32_t)fmin(fmax(spare, needed), self->most_test_episodes);
+        return (test_size){.budget = (uint32_t)self->keys.episodes};
+    return test_size_for(self->rules, self->seen, run_episodes, self->most_test_episodes);
+}
+
+uint32_t plan_test_episodes(const plan *self, double episode_length) {
+    test_size size = plan_test_size(self, plan_affordable(self, 1, episode_length));
+    return size.planned ? size.planned : size.budget;
 }

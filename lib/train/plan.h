@@ -4,6 +4,7 @@
 
 #include "constraint/limits.h"
 #include "env/env.h"
+#include "eval/looks.h"
 
 /* Value heads: the task's, then the entropy reward's if it has one, then one for each limit. */
 enum { HEAD_TASK = 0, HEAD_ENTROPY = 1 };
@@ -20,10 +21,12 @@ typedef struct plan {
     bool constrained;   /* Whether limits act on training. */
     uint32_t first_limit_head, head_count;
     const limits *rules;
+    const evidence *seen;
     uint32_t most_test_episodes; /* What there is room for. */
 } plan;
 
-e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env, const limits *rules);
+e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env,
+                     const evidence *seen);
 
 static inline bool plan_has_entropy_head(const plan *self) {
     return self->first_limit_head > HEAD_ENTROPY;
@@ -54,6 +57,11 @@ double plan_progress(const plan *self, uint64_t steps);
 /* For the iteration after `steps`. `episode_length` is the mean in training, or NaN if no episode
  * has ended. */
 schedule plan_schedule(const plan *self, uint64_t steps, double episode_length);
+
+/* Of the test after a run of so many episodes. */
+test_size plan_test_size(const plan *self, double run_episodes);
+
+/* The planned size of the test after the whole step budget, which training aims for. */
 uint32_t plan_test_episodes(const plan *self, double episode_length);
 
 /* How many episodes a share of the step budget pays for; 0 if their length is unknown. */

@@ -40,6 +40,7 @@ typedef struct rollout {
     crew *agents;
     critics *judges;
     e2c_constraints *constraints;
+    evidence *seen;
     e2c_entropy *entropy; /* Null without an entropy reward. */
 
     decisions *records;     /* [actors] */

@@ -6,16 +6,7 @@
 #include "core/tuning.h"
 #include "train/trainer.h"
 
-static uint64_t seed_for(const e2c_trainer *self, uint64_t purpose) {
-    return random_branch((uint64_t)self->plan.keys.seed, purpose);
-}
-
-static uint32_t test_episodes(const e2c_trainer *self) {
-    return plan_test_episodes(&self->plan, self->totals.episode_length);
-}
-
-/* Adds the time since the last call to that of training, of which the test is no part. */
-static void count_time(e2c_trainer *self) {
+void trainer_count_time(e2c_trainer *self) {
     double now = clock_seconds();
     if (self->at.phase < PHASE_TEST)
         self->totals.seconds += now - self->clock;
@@ -29,21 +20,6 @@ static void start_rollout(e2c_trainer *self) {
     self->now = plan_schedule(&self->plan, at->steps, self->totals.episode_length);
     uint64_t seed = random_branch(seed_for(self, SEED_TRAINING), at->iteration);
     rollout_start(&self->experience, random_branch(seed, at->restarts), fresh);
-}
-
-/* The candidates of one round play the same episodes, and the test plays others. */
-static void start_phase(e2c_trainer *self) {
-    if (self->at.phase == PHASE_ROLLOUT) {
-        start_rollout(self);
-    } else if (self->at.phase == PHASE_VALIDATION) {
-        uint32_t episodes =
-            selection_next(&self->choice, self->policy, self->totals.episode_length);
-        uint64_t seed = random_branch(seed_for(self, SEED_VALIDATION), self->choice.round);
-        trial_start(&self->test, episodes, seed, self->policy->mode);
-    } else {
-        trial_start(&self->test, test_episodes(self), seed_for(self, SEED_TEST),
-                    self->policy->mode);
-    }
     self->at.episodes_under_way = false;
     self->env->driver = self;
     self->playing = true;
@@ -80,6 +56,15 @@ static e2c_status fit_inputs(e2c_trainer *self) {
                       &self->memory.hooks);
 }
 
+/* They aim to pass the test that this run will have. */
+static e2c_status steer_multipliers(e2c_trainer *self) {
+    TRY(evidence_gather(&self->seen, self->at.iteration, &self->memory.hooks));
+    for (uint32_t k = 0; k < self->plan.rules->count; k++)
+        constraints_expect_reach(self->constraints, k, unseen_reach(&self->seen, k));
+    return constraints_update(self->constraints, self->now.progress,
+                              plan_test_episodes(&self->plan, self->totals.episode_length));
+}
+
 /* One iteration of E2C, after its rollout. */
 static e2c_status learn(e2c_trainer *self) {
     const e2c_hooks *hooks = &self->memory.hooks;
@@ -87,7 +72,7 @@ static e2c_status learn(e2c_trainer *self) {
     TRY(rollout_finish(&self->experience, hooks));
     absorb_tallies(self);
     self->now = plan_schedule(&self->plan, self->at.steps, self->totals.episode_length);
-    TRY(constraints_update(self->constraints, self->now.progress, test_episodes(self)));
+    TRY(steer_multipliers(self));
     TRY(advantages_compute(&self->goals, self->at.iteration == 0, hooks));
     TRY(trust_mark(&self->trust));
     TRY(update_run(&self->learning, random_branch(shuffle_seed, hooks->rank), hooks));
@@ -102,15 +87,6 @@ static e2c_status write_logs(e2c_trainer *self) {
         for (uint32_t i = 0; i < self->log_count; i++)
             TRY(log_write(self->logs[i], &self->metrics));
     return E2C_OK;
-}
-
-void trainer_start_selection(e2c_trainer *self) {
-    bool forbidden = false;
-    for (uint32_t k = 0; k < e2c_constraints_count(self->constraints); k++)
-        forbidden |= constraints_reading(self->constraints, k).forbids;
-    bool contested =
-        selection_start(&self->choice, self->policy, forbidden, self->totals.first_return);
-    self->at.phase = contested ? PHASE_VALIDATION : PHASE_TEST;
 }
 
 /* Asks the host how to go on. Any one rank can pause or finish for all. */
@@ -143,60 +119,31 @@ static e2c_status finish_rollout(bool *paused, e2c_trainer *self) {
                     plan_progress(&self->plan, self->at.steps));
     if (trainer_budget_spent(self))
         trainer_start_selection(self);
-    count_time(self);
+    trainer_count_time(self);
     report_iteration(self);
     TRY(ranks_agree(&self->memory.hooks, write_logs(self)));
     return ask_host(paused, self);
 }
 
-static double steps_of(const e2c_verdict *verdict) {
-    double steps = 0;
-    for (uint32_t i = 0; i < verdict_episodes(verdict); i++)
-        steps += (double)e2c_verdict_episode(verdict, i)->steps;
-    return steps;
-}
-
-static e2c_status finish_validation(e2c_trainer *self) {
-    self->totals.validation_steps += steps_of(self->test.verdict);
-    if (!selection_record(&self->choice, self->policy, self->test.verdict, test_episodes(self)))
+static e2c_status play_rollout(bool *running, bool *paused, e2c_trainer *self) {
+    if (self->env->driver != self)
+        self->playing = self->at.episodes_under_way = false;
+    if (!self->playing)
+        start_rollout(self);
+    e2c_status status = running ? driver_advance(running, &self->stage) : driver_run(&self->stage);
+    if (status == E2C_OK && running && *running)
         return E2C_OK;
-    self->totals.validation_return = selection_return(&self->choice);
-    count_time(self);
-    self->at.phase = PHASE_TEST;
-    report_totals(self);
-    return E2C_OK;
-}
-
-static e2c_status finish_phase(bool *paused, e2c_trainer *self) {
-    if (self->at.phase == PHASE_ROLLOUT)
-        return finish_rollout(paused, self);
-    TRY(verdict_finish(self->test.verdict, &self->memory.hooks));
-    if (self->at.phase == PHASE_VALIDATION)
-        return finish_validation(self);
-    self->totals.test_steps = steps_of(self->test.verdict);
-    report_totals(self);
-    self->at.phase = PHASE_DONE;
-    e2c_status status = trainer_record(self);
-    if (status != E2C_OK)
-        self->at.phase = PHASE_TEST;
-    return status;
+    self->playing = false;
+    TRY(ranks_agree(&self->memory.hooks, status));
+    return finish_rollout(paused, self);
 }
 
 /* Goes through phases until the end or a pause; with `running`, until there are requests. */
 static e2c_status proceed(bool *running, e2c_trainer *self) {
-    for (bool paused = false; !paused && self->at.phase != PHASE_DONE;) {
-        if (self->env->driver != self)
-            self->playing = self->at.episodes_under_way = false;
-        if (!self->playing)
-            start_phase(self);
-        e2c_status status =
-            running ? driver_advance(running, &self->stage) : driver_run(&self->stage);
-        if (status == E2C_OK && running && *running)
-            break;
-        self->playing = false;
-        TRY(ranks_agree(&self->memory.hooks, status));
-        TRY(finish_phase(&paused, self));
-    }
+    bool paused = false;
+    while (!paused && !(running && *running) && self->at.phase != PHASE_DONE)
+        TRY(self->at.phase == PHASE_ROLLOUT ? play_rollout(running, &paused, self)
+                                            : trainer_play_trial(running, &paused, self));
     return E2C_OK;
 }
 
@@ -209,7 +156,7 @@ static e2c_status enter(bool *running, e2c_trainer *self) {
         self->clock = clock_seconds();
     e2c_status status = proceed(running, self);
     if (!self->playing)
-        count_time(self);
+        trainer_count_time(self);
     env_leave(self->env);
     self->busy = false;
     return status;

@@ -34,6 +34,14 @@ static struct clearance *clearance_of(const selection *self, size_t entrant, uin
     return self->clearances + entrant * self->plan->rules->count + index;
 }
 
+static sightings *sightings_of(const selection *self, size_t entrant) {
+    return self->seen + entrant * self->plan->seen->row_count;
+}
+
+static size_t sightings_count(const selection *self) {
+    return entrant_count(self) * self->plan->seen->row_count;
+}
+
 e2c_status selection_init(selection *self, arena *memory, const plan *run, const e2c_team *agents,
                           const e2c_config *config) {
     self->plan = run;
@@ -41,6 +49,7 @@ e2c_status selection_init(selection *self, arena *memory, const plan *run, const
     ALLOCATE(memory, self->taken, count);
     ALLOCATE(memory, self->entrants, (size_t)count * MODES);
     ALLOCATE(memory, self->clearances, times((size_t)count * MODES, run->rules->count));
+    ALLOCATE(memory, self->seen, times((size_t)count * MODES, run->seen->row_count));
     if (!ALLOCATE(memory, self->snapshots, count))
         return memory->status;
     while (self->snapshot_count < count)
@@ -98,6 +107,7 @@ bool selection_start(selection *self, const e2c_policy *latest, bool forbidden,
             (struct entrant){.racing = self->taken[i / MODES] &&
                                        (asked == E2C_ACTIONS_TESTED || asked == mode_of(i))};
     memset(self->clearances, 0, clearance_count(self) * sizeof *self->clearances);
+    memset(self->seen, 0, sightings_count(self) * sizeof *self->seen);
     self->round = 0;
     self->rounds = (uint64_t)ceil(log2(count_racing(self)));
     self->playing = next_racing(self, 0);
@@ -112,8 +122,23 @@ static void become(e2c_policy *policy, const selection *self, size_t entrant) {
     policy->cutoff = fmaxf(policy->cutoff, (float)self->cutoff);
 }
 
-uint32_t selection_next(selection *self, e2c_policy *policy, double episode_length) {
-    become(policy, self, self->playing);
+void selection_field(selection *self, e2c_policy *policy) {
+    if (!self->fielded)
+        become(policy, self, self->playing);
+    self->fielded = true;
+}
+
+void selection_withdraw(selection *self, e2c_policy *policy) {
+    if (self->fielded)
+        policy_copy(policy, self->snapshots[self->snapshot_count - 1]);
+    self->fielded = false;
+}
+
+e2c_action_mode selection_mode(const selection *self) {
+    return mode_of(self->playing);
+}
+
+uint32_t selection_episodes(const selection *self, double episode_length) {
     double share = VALIDATION_SHARE / (double)self->rounds / count_racing(self);
     return (uint32_t)fmin(fmax(plan_affordable(self->plan, share, episode_length), FEWEST_EPISODES),
                           plan_test_episodes(self->plan, episode_length));
@@ -125,8 +150,10 @@ static void add_evidence(selection *self, const e2c_verdict *validation, uint32_
     double mean = verdict_return(validation);
     own->episodes += episodes;
     own->returns += episodes * mean;
-    for (uint32_t i = 0; i < episodes; i++)
-        own->squared_deviations += pow(e2c_verdict_episode(validation, i)->total_reward - mean, 2);
+    for (uint32_t i = 0; i < episodes; i++) {
+        const e2c_episode *episode = e2c_verdict_episode(validation, i);
+        own->squared_deviations += episode->failed ? 0 : pow(episode->total_reward - mean, 2);
+    }
     for (uint32_t k = 0; k < self->plan->rules->count; k++) {
         const e2c_finding *found = e2c_verdict_finding(validation, k);
         double allowed = limit_at_most(&self->plan->rules->at[k]).value;
@@ -222,7 +249,7 @@ static void halve(selection *self, double range, double test_episodes) {
 bool selection_record(selection *self, e2c_policy *policy, const e2c_verdict *validation,
                       uint32_t test_episodes) {
     add_evidence(self, validation, test_episodes);
-    policy_copy(policy, self->snapshots[self->snapshot_count - 1]);
+    verdict_testify(sightings_of(self, self->playing), validation);
     self->playing = next_racing(self, self->playing + 1);
     if (self->playing < entrant_count(self))
         return false;
@@ -235,6 +262,10 @@ bool selection_record(selection *self, e2c_policy *policy, const e2c_verdict *va
     self->playing = leader(self, entrant_count(self), range, test_episodes);
     become(policy, self, self->playing);
     return true;
+}
+
+const sightings *selection_sightings(const selection *self) {
+    return sightings_of(self, self->playing);
 }
 
 double selection_return(const selection *self) {
@@ -283,6 +314,8 @@ void selection_exchange(archive *file, selection *self) {
     ARCHIVE_FIELD(file, self->entrants, count, squared_deviations, "selection");
     ARCHIVE_FIELD(file, self->clearances, clearance_count(self), room, "selection");
     ARCHIVE_FIELD(file, self->clearances, clearance_count(self), variance, "selection");
+    sightings_exchange(file, self->seen, sightings_count(self), sizeof *self->seen,
+                       "selection.seen");
 }
 
 bool selection_under_way(const selection *self) {

@@ -17,6 +17,8 @@ typedef struct selection {
     uint8_t *taken;               /* [snapshots] */
     struct entrant *entrants;     /* [snapshots][2] */
     struct clearance *clearances; /* [entrants][limits] */
+    sightings *seen;              /* [entrants][rows of evidence] */
+    bool fielded;                 /* The policy of the run is an entrant. */
     uint64_t round, rounds, playing;
     double cutoff, untrained_return;
 } selection;
@@ -34,13 +36,20 @@ void selection_offer(selection *self, const e2c_policy *policy, double from, dou
 bool selection_start(selection *self, const e2c_policy *latest, bool forbidden,
                      double untrained_return);
 
-/* Makes `policy` the entrant whose turn it is, and says how many episodes it plays. */
-uint32_t selection_next(selection *self, e2c_policy *policy, double episode_length);
+/* How many episodes the entrant whose turn it is plays, and how it acts. */
+uint32_t selection_episodes(const selection *self, double episode_length);
+e2c_action_mode selection_mode(const selection *self);
 
-/* Takes in how it played. After the last turn this is true, and `policy` is the winner; until then
- * `policy` is the latest again. */
+/* Makes `policy` that entrant, and the latest again. Each does nothing if that is so already. */
+void selection_field(selection *self, e2c_policy *policy);
+void selection_withdraw(selection *self, e2c_policy *policy);
+
+/* Takes in how it played. After the last turn this is true, and `policy` is the winner. */
 bool selection_record(selection *self, e2c_policy *policy, const e2c_verdict *validation,
                       uint32_t test_episodes);
+
+/* What the winner's episodes showed, as rows of evidence. */
+const sightings *selection_sightings(const selection *self);
 
 /* The winner's mean in validation. */
 double selection_return(const selection *self);

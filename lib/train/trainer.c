@@ -15,7 +15,8 @@ static e2c_status create_modules(e2c_trainer *self, const e2c_config *config) {
         return self->memory.status;
     for (uint32_t k = 0; k < rules->count; k++)
         self->first_limits[k] = rules->at[k].stated.value;
-    TRY(plan_init(&self->plan, config, env, rules));
+    TRY(evidence_init(&self->seen, &self->memory, &env->team, rules, env->instance_count));
+    TRY(plan_init(&self->plan, config, env, &self->seen));
     if (self->plan.explores)
         TRY(entropy_create(&self->entropy, description, env->instance_count, env->spec.max_steps,
                            env->spec.flags & E2C_ENV_KEYS, config));
@@ -42,6 +43,7 @@ static e2c_status assemble(e2c_trainer *self, const e2c_config *config) {
                                  .agents = &self->agents,
                                  .judges = &self->judges,
                                  .constraints = self->constraints,
+                                 .seen = &self->seen,
                                  .entropy = self->entropy};
     TRY(inputs_init(&self->experience.inputs, memory, self->policy, &self->judges.context,
                     self->env->instance_count, self->plan.rollout));
@@ -113,9 +115,10 @@ static bool note_limits(json_t *keys, const e2c_trainer *self) {
     const limits *rules = constraints_limits(self->constraints);
     for (uint32_t k = 0; k < rules->count;) {
         const char *key = rules->at[k].key;
-        double configured = self->first_limits[k], value = INFINITY;
+        double configured = self->first_limits[k], value = rules->at[k].stated.value;
+        double (*tighter)(double, double) = rules->at[k].stated.at_least ? fmax : fmin;
         for (; k < rules->count && strcmp(rules->at[k].key, key) == 0; k++)
-            value = fmin(value, rules->at[k].stated.value);
+            value = tighter(value, rules->at[k].stated.value);
         bool first = strcmp(key, team_first_cost(&self->env->team)) == 0;
         if (value != configured && !config_json_set_limit(keys, key, first, value))
             return false;
@@ -123,21 +126,32 @@ static bool note_limits(json_t *keys, const e2c_trainer *self) {
     return true;
 }
 
-static bool note_test_size(json_t *keys, const e2c_verdict *verdict) {
-    return json_object_set_new(keys, "episodes", json_sprintf("%u", verdict_episodes(verdict))) ==
-           0;
+static e2c_status cannot_describe(void) {
+    return FAIL(E2C_ERROR_MEMORY, "out of memory, describing the policy");
+}
+
+e2c_status trainer_record_evidence(e2c_trainer *self) {
+    if (self->at.iteration == 0 && evidence_episodes(&self->seen) == 0)
+        return E2C_OK;
+    json_t *seen = evidence_to_json(&self->seen);
+    if (!seen)
+        return cannot_describe();
+    json_decref(self->policy->evidence);
+    self->policy->evidence = seen;
+    return E2C_OK;
 }
 
 e2c_status trainer_record(e2c_trainer *self) {
+    TRY(trainer_record_evidence(self));
     const e2c_verdict *verdict = e2c_trainer_verdict(self);
     json_t *keys = json_deep_copy(self->keys);
     if (self->at.phase < PHASE_TEST)
         self->policy->mode = trainer_action_mode(self);
     diagnose(self);
     e2c_status status =
-        keys && note_limits(keys, self) && (!verdict || note_test_size(keys, verdict))
+        keys && note_limits(keys, self)
             ? policy_record(self->policy, self->env->spec.name, keys, e2c_verdict_json(verdict))
-            : FAIL(E2C_ERROR_MEMORY, "out of memory, describing the policy");
+            : cannot_describe();
     json_decref(keys);
     return status;
 }
@@ -154,7 +168,12 @@ e2c_status e2c_trainer_warm_start(e2c_trainer *trainer, const e2c_policy *policy
     TRY(trainer_require_unused(trainer, __func__));
     TRY(policy_check_limits_kept(policy, trainer->config, &trainer->env->team));
     fpmode host = fpmode_enter();
-    e2c_status status = policy_adopt(trainer->policy, policy);
+    e2c_status status = evidence_from_json(&trainer->seen, policy->evidence);
+    evidence_age(&trainer->seen);
+    if (status == E2C_OK)
+        status = policy_adopt(trainer->policy, policy);
+    if (status != E2C_OK)
+        evidence_from_json(&trainer->seen, NULL);
     trainer->policy->mode = trainer_action_mode(trainer);
     if (status == E2C_OK) {
         trainer->at.warm = true;

@@ -1,9 +1,11 @@
 /* The trainer composes the four modules. trainer.c builds it, run.c takes it through its phases,
- * report.c names what it measures, and checkpoint.c stores it. */
+ * testing.c plays validation and the test, report.c names what it measures, and checkpoint.c stores
+ * it. */
 #ifndef TRAIN_TRAINER_H
 #define TRAIN_TRAINER_H
 
 #include "core/metrics.h"
+#include "core/random.h"
 #include "eval/trial.h"
 #include "io/log.h"
 #include "train/diagnosis.h"
@@ -39,6 +41,7 @@ struct e2c_trainer {
     json_t *keys;         /* The config, which a checkpoint must agree with. */
     e2c_config *config;   /* A copy, which tells the user's limits from the task's. */
     double *first_limits; /* [limits] Their values in the config. */
+    evidence seen;
     plan plan;
 
     e2c_policy *policy;
@@ -58,6 +61,7 @@ struct e2c_trainer {
     position at;
     schedule now;
     bool resumed;              /* From a checkpoint, so it may take over that run's logs. */
+    bool trial_begun;          /* The test, or a turn of validation, has records to go on from. */
     bool playing;              /* The phase's episodes have started. */
     bool busy;                 /* Inside e2c_trainer_run or e2c_trainer_advance. */
     double phase_start, clock; /* When the phase began, and when `seconds` was last brought up. */
@@ -70,14 +74,26 @@ struct e2c_trainer {
     uint32_t log_count;
     e2c_progress (*progress)(e2c_trainer *trainer, void *user);
     void *progress_user;
+    test_watcher watcher;
 };
 
 static inline bool trainer_budget_spent(const e2c_trainer *self) {
     return self->at.steps >= (uint64_t)self->plan.keys.steps;
 }
 
+static inline uint64_t seed_for(const e2c_trainer *self, uint64_t purpose) {
+    return random_branch((uint64_t)self->plan.keys.seed, purpose);
+}
+
+/* Adds the time since the last call to that of training, of which the test is no part. */
+void trainer_count_time(e2c_trainer *self);
+
 /* Ends training, and enters its policies for validation. */
 void trainer_start_selection(e2c_trainer *self);
+
+/* One call's worth of validation or the test: as trial_play, and then on to the next turn or phase.
+ */
+e2c_status trainer_play_trial(bool *running, bool *paused, e2c_trainer *self);
 
 /* Names the metrics. */
 e2c_status report_init(e2c_trainer *self);
@@ -96,6 +112,9 @@ e2c_action_mode trainer_action_mode(const e2c_trainer *self);
 
 /* Notes in the policy where it comes from, with the verdict if there is one. */
 e2c_status trainer_record(e2c_trainer *self);
+
+/* The part of that which changes with each iteration: what training has seen. */
+e2c_status trainer_record_evidence(e2c_trainer *self);
 
 /* Fails unless the trainer has not yet taken a step. */
 e2c_status trainer_require_unused(const e2c_trainer *self, const char *call);

@@ -215,7 +215,7 @@ static void watch_training(bench *self, const scenario *subject, uint32_t episod
     for (int late = 0; episodes > 0 && late < 2; late++) {
         evidence_age(&self->seen);
         play_test(self, subject, (test_terms){.size.budget = episodes / 8 * (late ? 1 : 7)});
-        verdict_testify(&self->seen, self->out.verdict);
+        verdict_testify(self->seen.latest, self->out.verdict);
     }
 }
 

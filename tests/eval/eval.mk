@@ -1,1 +1,1 @@
-$(BUILD)/tests/eval/test_cases $(BUILD)/tests/eval/test_sequence: $(call objects,tests/eval/fate.c)
+$(addprefix $(BUILD)/tests/eval/test_,cases sequence after_training): $(call objects,tests/eval/fate.c)

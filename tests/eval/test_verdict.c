@@ -49,8 +49,12 @@ static void play(court *self, uint32_t episodes, uint32_t steps, float bump) {
     play_bumps(self, episodes, steps, (const float[4]){bump});
 }
 
+static e2c_status finish(court *self, const e2c_hooks *hooks) {
+    return verdict_take_in(self->verdict, (uint32_t)verdict_progress(self->verdict).budget, hooks);
+}
+
 static const e2c_finding *judge(court *self) {
-    assert_ok(verdict_finish(self->verdict, &self->memory.hooks));
+    assert_ok(finish(self, &self->memory.hooks));
     return e2c_verdict_finding(self->verdict, 0);
 }
 
@@ -162,7 +166,7 @@ static void play_ramp(court *self, uint32_t first, uint32_t past) {
 START_TEST(records_give_episodes_and_metrics) {
     court *self = open_court(&crew, 3, "limit=100");
     play_ramp(self, 0, 2);
-    assert_fails(verdict_finish(self->verdict, &self->memory.hooks), E2C_ERROR_STATE, "episode 2");
+    assert_fails(finish(self, &self->memory.hooks), E2C_ERROR_STATE, "episode 2");
     play_ramp(self, 2, 3);
     const e2c_finding *finding = judge(self);
     assert_ok(limits_set(&self->rules, "bump", 1));
@@ -242,10 +246,10 @@ START_TEST(ranks_and_files_give_the_verdict_of_one_process) {
     relay between = {0};
     e2c_hooks hooks = relay_hooks(&between);
     play_ramp(part, 0, 4);
-    assert_fails(verdict_finish(part->verdict, &hooks), E2C_ERROR_STATE, "episode 4");
+    assert_fails(finish(part, &hooks), E2C_ERROR_STATE, "episode 4");
     verdict_rewind(part->verdict);
     play_ramp(part, 4, 9);
-    assert_ok(verdict_finish(part->verdict, &hooks));
+    assert_ok(finish(part, &hooks));
     ck_assert_str_eq(e2c_verdict_json(part->verdict), e2c_verdict_json(whole->verdict));
 
     verdict_begin(part->verdict, (test_terms){.size.budget = 2, .mode = E2C_ACTIONS_GREEDY});

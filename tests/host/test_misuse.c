@@ -271,6 +271,8 @@ static void misuse_trainer(void) {
     REFUSED(e2c_trainer_create(&other, NULL, config));
     HARMLESS(e2c_trainer_destroy(NULL));
     REFUSED(e2c_trainer_run(NULL));
+    REFUSED(e2c_trainer_on_test_progress(NULL, NULL, NULL));
+    REFUSED(e2c_trainer_retest(NULL));
     REFUSED(e2c_trainer_advance(NULL, trainer));
     REFUSED(e2c_trainer_advance(&running, NULL));
     REFUSED(e2c_trainer_on_progress(NULL, NULL, NULL));
