@@ -5,10 +5,18 @@
 #include <inttypes.h>
 
 void show_test_status(test_pace *pace, const e2c_test_progress *test, size_t index, size_t count) {
-    if (pace->time == 0)
+    bool begins = pace->time == 0 && !test->validating;
+    if (begins)
         *pace = (test_pace){monotonic_seconds(), test->episodes};
-    if (!status_due())
+    if (!status_due() && !(begins && count == 1))
         return;
+    if (test->validating) {
+        field turn =
+            field_of("choosing the policy: %" PRIu64 " of %" PRIu64 " episodes for one candidate",
+                     test->episodes, test->budget);
+        status_show(1, &turn, 1);
+        return;
+    }
     double each = (monotonic_seconds() - pace->time) / (double)(test->episodes - pace->episodes);
     bool may_go_on = test->next_look < test->budget;
     field fields[] = {

@@ -11,7 +11,8 @@ typedef struct test_pace {
     uint64_t episodes;
 } test_pace;
 
-/* Shows it if that is due. The test is number `index`, from 0, of `count`. */
+/* Shows it if that is due, or a single test begins. The test is number `index`, from 0, of `count`.
+ */
 void show_test_status(test_pace *pace, const e2c_test_progress *test, size_t index, size_t count);
 
 #endif

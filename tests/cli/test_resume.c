@@ -2,6 +2,7 @@
 #include "cli/shell.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -111,9 +112,57 @@ END_TEST
 START_TEST(a_finished_run_is_tested_again_on_a_simulator_that_has_changed) {
     assert_shell("cp $PUPPET maze.so && e2c train maze.so limit=30 --out run && cp -r run copy &&"
                  "e2c train run --resume && diff -r run copy");
-    assert_run(_i ? REBUILD "&& PUPPET_PRICE=10 e2c train run --resume"
-                  : "PUPPET_PRICE=10 e2c train run --resume",
-               2, "simulator has changed");
+    assert_shell(_i ? REBUILD : "");
+    assert_run("PUPPET_PRICE=10 e2c train run --resume", 3, "tested again", "1. met", "2. over");
+    ck_assert_double_eq_tol(number_in("run/result.json", "costs/risk"),
+                            10 * number_in("copy/result.json", "return"), 1e-6);
+    assert_run("PUPPET_PRICE=10 e2c train run --resume 2>&1 | grep -c -e again -e '^  [0-9]'", 0,
+               "2");
+}
+END_TEST
+
+/* The puppet holds the run in validation, or in the test. */
+static pid_t start_and_hold_late(bool validating) {
+    setenv("KEYS",
+           validating ? "steps=2880 episodes=400 envs=8"
+                      : "steps=960 episodes=400 envs=8 validations=0 actions=sampled",
+           1);
+    assert_shell("cp $PUPPET maze.so && e2c train maze.so $KEYS --out whole");
+    pid_t child = start("touch hold && exec e2c train maze.so $KEYS --out run");
+    wait_for_file("held");
+    return child;
+}
+
+START_TEST(validation_and_the_test_can_be_stopped_and_cost_no_training) {
+    bool validating = _i % 2, killed = _i / 2;
+    pid_t child = start_and_hold_late(validating);
+    kill(child, killed ? SIGKILL : SIGINT);
+    unlink("hold");
+    assert_finish(child, killed ? 128 + SIGKILL : 1, validating ? "trained" : "0 of 400 episodes");
+    assert_shell("! test -e run/result.json && e2c export run --out pilot.c");
+    assert_run("e2c train run --resume", 0, validating ? "at 2.88k steps" : "at 960 steps");
+    assert_shell(SAME_RUN);
+}
+END_TEST
+
+START_TEST(a_test_is_never_made_of_two_simulators) {
+    pid_t child = start_and_hold_late(false);
+    kill(child, SIGINT);
+    unlink("hold");
+    ck_assert_int_eq(finish(child), 1);
+    assert_run(REBUILD "&& PUPPET_PRICE=2 e2c train run --resume", 0, " 0 of 400 episodes");
+    ck_assert_double_eq_tol(number_in("run/result.json", "costs/risk"),
+                            2 * number_in("whole/result.json", "costs/risk"), 1e-6);
+}
+END_TEST
+
+START_TEST(an_episode_that_always_fails_does_not_keep_the_run_from_its_end) {
+    assert_shell("e2c train $PUPPET --out whole");
+    setenv("PUPPET_BAD_SEED", json_string_value(json_in("whole/replays.json", "typical/seed")), 1);
+    assert_run("e2c train $PUPPET --out run", 1, "--resume");
+    assert_run("e2c eval run $PUPPET seed=2", 0, "unfinished");
+    assert_run("e2c train run --resume", 3, "not confirmed", "failed in 1 episode", "Report: ");
+    unsetenv("PUPPET_BAD_SEED");
 }
 END_TEST
 
@@ -227,6 +276,9 @@ void add_tests(TCase *tests) {
                         2);
     tcase_add_test(tests, an_extension_keeps_the_earlier_result_even_if_it_is_killed);
     tcase_add_test(tests, an_extension_that_changes_nothing_hides_no_miss);
+    tcase_add_loop_test(tests, validation_and_the_test_can_be_stopped_and_cost_no_training, 0, 4);
+    tcase_add_test(tests, a_test_is_never_made_of_two_simulators);
+    tcase_add_test(tests, an_episode_that_always_fails_does_not_keep_the_run_from_its_end);
     tcase_add_test(tests, a_mended_plug_in_takes_over_an_unfinished_run_in_a_row_of_its_own);
     tcase_add_test(tests, a_failing_environment_leaves_a_run_to_resume);
     tcase_add_test(tests, a_full_disk_keeps_the_last_checkpoint);

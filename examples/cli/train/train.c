@@ -89,10 +89,11 @@ static outcome check_simulator(training *self) {
     outcome result = ranks_share(&changed, sizeof changed);
     if (result != DONE || !changed || !self->place.has_checkpoint)
         return result;
-    note("e2c: the simulator has changed since this run was saved");
-    return verdict ? fail(BAD_INPUT,
-                          "its verdict says nothing of this simulator: test the policy with `eval`")
-                   : DONE;
+    note("e2c: the simulator has changed since this run was saved%s",
+         verdict ? ", so its policy is tested again" : "");
+    result = ranks_agree(from_work(e2c_trainer_retest(self->trainer)));
+    /* Before origin.json names the new build, so that no kill can pair that with an old test. */
+    return result == DONE ? save_checkpoint(self) : result;
 }
 
 /* Writes what a resume needs if the run dies before its next checkpoint. */

@@ -2,6 +2,7 @@
 #ifndef CLI_TRAIN_TRAINING_H
 #define CLI_TRAIN_TRAINING_H
 
+#include "../pace.h"
 #include "../run.h"
 #include "../task.h"
 
@@ -16,6 +17,8 @@ typedef struct training {
     e2c_trainer *trainer;
     e2c_policy *start; /* Of a warm start. */
     bool extended;     /* Its `steps` are more than config.ini says. */
+    bool validating;   /* Whether this process has seen validation begin. */
+    test_pace pace;
     double next_checkpoint;
     double latest_return, latest_cost; /* Not every iteration sees an episode end. */
     outcome watching;                  /* Of what the progress callbacks did. */

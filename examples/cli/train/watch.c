@@ -24,7 +24,7 @@ static void show_status(const training *self) {
     field fields[3 + 2 * LIMITS_IN_STATUS];
     size_t count = 0;
     fields[count++] =
-        share < 1 ? field_of("%s left", short_duration(left).text) : field_of("testing");
+        share < 1 ? field_of("%s left", short_duration(left).text) : field_of("trained");
     fields[count++] = field_of("return %s", short_number(self->latest_return).text);
     const e2c_limit *limit;
     uint32_t i = 0;
@@ -62,8 +62,7 @@ outcome save_checkpoint(training *self) {
 }
 
 static e2c_progress save_if_due(training *self) {
-    /* The first rank decides, since all must save together. Saving also reports a lost directory.
-     */
+    /* The first rank decides, as all must save together. Saving reports a lost directory. */
     bool due = monotonic_seconds() >= self->next_checkpoint || check_directory() != DONE;
     self->watching = ranks_share(&due, sizeof due);
     if (self->watching == DONE && due)
@@ -76,6 +75,16 @@ static e2c_progress on_iteration(e2c_trainer *trainer, void *user) {
     remember_episodes(self);
     if (status_due() || metric(e2c_trainer_metrics(trainer), "", "progress") >= 1)
         show_status(self);
+    return save_if_due(self);
+}
+
+/* A checkpoint opens both validation and the test, so that neither can cost what came before. */
+static e2c_progress on_test_progress(const e2c_test_progress *test, void *user) {
+    training *self = user;
+    if (test->validating ? !self->validating : self->pace.time == 0)
+        self->next_checkpoint = 0;
+    self->validating = test->validating;
+    show_test_status(&self->pace, test, 0, 1);
     return save_if_due(self);
 }
 
@@ -109,6 +118,7 @@ static void announce(const training *self) {
 outcome train_and_test(training *self) {
     announce(self);
     e2c_trainer_on_progress(self->trainer, on_iteration, self);
+    e2c_trainer_on_test_progress(self->trainer, on_test_progress, self);
     e2c_status status = e2c_trainer_run(self->trainer);
     if (status == E2C_ERROR_ENVIRONMENT || status == E2C_ERROR_CALLBACK)
         return save_for_later(self, e2c_error_message());
