@@ -4,6 +4,7 @@
 #include "core/number.h"
 #include "core/ranks.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -41,6 +42,12 @@ e2c_status evidence_init(evidence *self, arena *memory, const team *agents, cons
     ALLOCATE(memory, self->pending, times(instances, self->row_count));
     ALLOCATE(memory, self->gathered, times(memory->hooks.rank_count, self->row_count));
     return memory->status;
+}
+
+/* With next to no weight, it counts toward the longest and toward no sum. */
+void evidence_note_unfinished(evidence *self, uint32_t instance, double steps) {
+    sightings_merge(&self->pending[instance * self->row_count + EVIDENCE_LENGTH],
+                    &(sightings){.episodes = FLT_MIN, .highest = steps, .lowest = steps});
 }
 
 void evidence_set_own(evidence *self, const sightings *rows) {
@@ -114,7 +121,7 @@ history evidence_of_limit(const evidence *self, uint32_t index) {
     if (!self)
         return (history){0};
     history own = history_of(self, evidence_limit_row(self, index));
-    if (history_whole(&own).episodes > 0)
+    if (own.early.episodes + own.late.episodes > 0)
         return own;
     const limit *rule = &self->rules->at[index];
     history cost = history_of(self, EVIDENCE_COSTS + rule->stated.cost);

@@ -68,6 +68,9 @@ static inline void evidence_note(evidence *self, uint32_t instance, size_t row, 
     sightings_add(&self->pending[instance * self->row_count + row], value);
 }
 
+/* Notes the length of an episode under way, since the longest may never end in training. */
+void evidence_note_unfinished(evidence *self, uint32_t instance, double steps);
+
 /* Takes in what all instances and ranks have noted in iteration `iteration`, counted from 0. */
 e2c_status evidence_gather(evidence *self, uint64_t iteration, const e2c_hooks *hooks);
 

@@ -10,7 +10,7 @@
 
 /* Until this many episodes have been watched, in training and the test, an early look allows for
  * an unseen one that is larger in proportion, up to MOST_CAUTION times. */
-static const double WELL_WATCHED_EPISODES = 2000, MOST_CAUTION = 8;
+static const double WELL_WATCHED_EPISODES = 4000, MOST_CAUTION = 8;
 
 /* A cost that was never seen is taken to be 1, or this many times the limit if that is more. The
  * test does not end early on it until so many steps have been watched. */

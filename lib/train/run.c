@@ -58,6 +58,8 @@ static e2c_status fit_inputs(e2c_trainer *self) {
 
 /* They aim to pass the test that this run will have. */
 static e2c_status steer_multipliers(e2c_trainer *self) {
+    for (uint32_t i = 0; i < self->env->instance_count; i++)
+        evidence_note_unfinished(&self->seen, i, (double)self->env->frames[i].step);
     TRY(evidence_gather(&self->seen, self->at.iteration, &self->memory.hooks));
     for (uint32_t k = 0; k < self->plan.rules->count; k++)
         constraints_expect_reach(self->constraints, k, unseen_reach(&self->seen, k));

@@ -361,6 +361,14 @@ END_TEST
 
 START_TEST(a_recalled_test_finds_what_the_run_found) {
     Run run(small_run().set("limit", 0.01).set("actions", "sampled"));
+    uint64_t budget = 0;
+    run.trainer.on_test_progress([&](const e2c_test_progress &test) {
+        budget = test.budget;
+        return E2C_CONTINUE;
+    });
+    run.trainer.run();
+    run.trainer.retest();
+    ck_assert(budget == 200 && !run.trainer.done());
     run.trainer.run();
     e2c::Config config;
     const e2c::Policy policy = run.trainer.policy();

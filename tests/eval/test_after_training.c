@@ -63,6 +63,23 @@ START_TEST(a_limit_that_training_lacked_gets_the_evidence_of_its_cost) {
 }
 END_TEST
 
+START_TEST(an_episode_that_training_never_finished_counts_by_its_length) {
+    fate world = {0.01, .rare = {.cost = 1, .length = 100000}};
+    run self = fate_open_run(&world, config_of("steps=1e5 envs=4 limit=0.1 limit.risk.kind=step"));
+    run_iterations(self, 20);
+    const char *path = scratch_path("checkpoint");
+    assert_ok(e2c_trainer_save(self.trainer, path));
+    e2c_policy *policy;
+    assert_ok(e2c_policy_load(&policy, path, NULL));
+    fate lucky = {0};
+    evaluation later = evaluation_open(&lucky, policy, config_of("episodes=1000"));
+    ck_assert_int_eq(e2c_verdict_finding(evaluation_verdict(later), 0)->doubt, E2C_DOUBT_TRAINING);
+    evaluation_close(later);
+    e2c_policy_destroy(policy);
+    run_close(self);
+}
+END_TEST
+
 START_TEST(a_cost_that_was_learned_away_does_not_count_against_a_policy) {
     toy task = bandit(1);
     task.cost = 1000;
@@ -266,6 +283,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_cost_that_was_learned_away_does_not_count_against_a_policy, 0, 2);
     tcase_add_loop_test(tests, a_short_run_of_long_episodes_pays_for_a_short_test, 0, 2);
     tcase_add_test(tests, a_greedy_policy_may_spend_just_its_limit);
+    tcase_add_test(tests, an_episode_that_training_never_finished_counts_by_its_length);
     tcase_add_test(tests, an_evaluator_repeats_the_test_of_a_run);
     tcase_add_test(tests, validation_and_the_test_pause_and_resume_at_any_point);
     tcase_add_test(tests, a_retest_judges_the_same_policy_on_the_changed_simulator);

@@ -1,4 +1,5 @@
 /* What a host adds to a run: its own failures, on one rank or two, and its own entropy reward. */
+#include "core/checksum.h"
 #include "support/toy.h"
 
 #include <pthread.h>
@@ -87,6 +88,7 @@ typedef struct rank {
     run own;
     e2c_status agreed, failed, finished;
     char messages[2][256];
+    uint32_t verdict;
 } rank;
 
 static e2c_status sum_both(void *values, size_t count, e2c_number_type type, void *user) {
@@ -160,6 +162,57 @@ START_TEST(one_ranks_failure_reaches_both_and_both_go_on) {
 }
 END_TEST
 
+static e2c_status wander_or_fail(const e2c_frame *frame, toy_state *state, const toy *self) {
+    return frame->seed % 101 ? wander().play(frame, state, self) : e2c_fail("a bad seed");
+}
+
+static e2c_progress pause_second_rank(const e2c_test_progress *test, void *hooks) {
+    (void)test;
+    return ((const e2c_hooks *)hooks)->rank == 1 ? E2C_PAUSE : E2C_CONTINUE;
+}
+
+/* Tests an untrained policy through pauses and failures, and gives a digest of its verdict. */
+static uint32_t test_with(e2c_hooks *hooks) {
+    toy task = wander();
+    task.play = wander_or_fail;
+    e2c_config *config = config_of("envs=6 threads=1 steps=4000 actor.layers=dense4 limit=0.72 "
+                                   "limit.risk.kind=chance");
+    assert_ok(e2c_config_set_hooks(config, hooks));
+    e2c_env *env = toy_create(&task, config);
+    e2c_policy *policy;
+    e2c_evaluator *test;
+    assert_ok(e2c_policy_create(&policy, e2c_env_describe(env)->team, config));
+    assert_ok(e2c_evaluator_create(&test, policy, env, config));
+    assert_ok(e2c_evaluator_on_progress(test, pause_second_rank, hooks));
+    int failures = 0;
+    while (!e2c_evaluator_verdict(test) && failures < 50)
+        failures += e2c_evaluator_run(test) != E2C_OK;
+    const char *json = e2c_verdict_json(e2c_evaluator_verdict(test));
+    ck_assert(json && failures > 0);
+    uint32_t digest = checksum_add(0, json, strlen(json));
+    e2c_evaluator_destroy(test);
+    e2c_policy_destroy(policy);
+    e2c_env_destroy(env);
+    e2c_config_destroy(config);
+    return digest;
+}
+
+static void *test_and_train(void *user) {
+    rank *self = user;
+    self->verdict = test_with(&self->hooks);
+    self->finished = e2c_trainer_run(self->own.trainer);
+    return NULL;
+}
+
+START_TEST(two_ranks_reach_the_verdict_of_one) {
+    toy task = wander();
+    rank ranks[2];
+    run_on_both(ranks, &task, BRIEF, test_and_train);
+    uint32_t alone = test_with(&(e2c_hooks){.struct_size = sizeof(e2c_hooks)});
+    ck_assert(ranks[0].verdict == alone && ranks[1].verdict == alone);
+}
+END_TEST
+
 static e2c_progress borrow_an_instance(e2c_trainer *trainer, void *env) {
     (void)trainer;
     assert_ok(e2c_env_reset(env, 0, 1));
@@ -205,6 +258,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_reported_failure_is_located_and_the_run_goes_on);
     tcase_add_test(tests, after_a_reported_failure_a_test_starts_over);
+    tcase_add_test(tests, two_ranks_reach_the_verdict_of_one);
     tcase_add_test(tests, one_ranks_failure_reaches_both_and_both_go_on);
     tcase_add_test(tests, the_trainer_takes_the_hosts_entropy_reward);
     tcase_add_test(tests, ranks_stay_in_step_when_one_uses_its_environment_between_iterations);
