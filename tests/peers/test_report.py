@@ -73,6 +73,7 @@ def runs(tmp_path_factory):
     seed = json.loads((directory / "run/replays.json").read_text())["costliest"]["seed"]
     e2c(directory, "eval", "run", "rover", "--replay", seed)
     (directory / f"replay-{seed}.html").rename(directory / "replay.html")
+    e2c(directory, "eval", "run", "rover", "env.agents=8,12", "--record", "--out", "grid")
     grid = ["method=mappo,e2c-team", "limit=9", "seed=1..10", "steps=3000"]
     e2c(directory, "sweep", PUPPET, *grid, "--out", "sweep")
     e2c(directory, "sweep", PUPPET, "env.hostile=1", "steps=1000", "--out", "hostile")
@@ -103,6 +104,7 @@ def open_in_browser(page, scratch):
         ("sweep/report.html", 4, 2, "of 20 runs met every limit"),
         ("hostile/report.html", 4, 2, HOSTILE),
         ("hostile/seed-1/report.html", 4, 2, HOSTILE),
+        ("grid/report.html", 0, 2, "Conditions, the worst first"),
         ("replay.html", 0, 1, "50 steps"),
     ],
 )
