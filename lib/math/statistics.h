@@ -4,15 +4,9 @@
 #define MATH_STATISTICS_H
 
 #include <stddef.h>
-#include <stdint.h>
 
 /* How often a test may pass a policy that breaks a limit. */
 #define TEST_RISK 0.05
-
-/* The risk that each of `count` bounds may take, for all to hold together at TEST_RISK. */
-static inline double bonferroni_risk(uint32_t count) {
-    return TEST_RISK / (count ? count : 1);
-}
 
 double normal_quantile(double risk);
 

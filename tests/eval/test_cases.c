@@ -56,13 +56,15 @@ static const known_case kept[] = {
     {{.agents = 64}, "limit=0.005 limit.risk.each=true" CHANCE},
     {{0.1, .usual = {.length = 5}, .rare = {.length = 50}}, "limit=0.01" STEP},
     {{0.01, .usual = {.length = 1}, .rare = {.length = 100}}, "limit=0.05" STEP},
-    {{.usual = {0.1F, 10}}, "limit=1"},
-    {{.usual = {0.1F, 9}}, "limit=0.9"},
-    {{.usual = {-0.7F, 10}}, "limit=-7"},
-    {{.usual = {0.7F, 10}}, "limit=7 limit.risk.at_least=true"},
-    {{.usual = {0.1F, 9}}, "limit=0.01 limit.risk.threshold=0.9" CHANCE},
-    {{.usual = {0.1F, 1}, .agents = 9}, "limit=0.01 limit.risk.threshold=0.9" STEP},
-    {{.usual = {0.001F, 300}}, "limit=0 limit.risk.threshold=0.3 episodes=10" CHANCE},
+    {{.usual = {.cost = 0.1F, .length = 10}}, "limit=1"},
+    {{.usual = {.cost = 0.1F, .length = 9}}, "limit=0.9"},
+    {{.usual = {.cost = -0.7F, .length = 10}}, "limit=-7"},
+    {{.usual = {.cost = 0.7F, .length = 10}}, "limit=7 limit.risk.at_least=true"},
+    {{.usual = {.cost = 0.1F, .length = 9}}, "limit=0.01 limit.risk.threshold=0.9" CHANCE},
+    {{.usual = {.cost = 0.1F, .length = 1}, .agents = 9},
+     "limit=0.01 limit.risk.threshold=0.9" STEP},
+    {{.usual = {.cost = 0.001F, .length = 300}},
+     "limit=0 limit.risk.threshold=0.3 episodes=10" CHANCE},
     {{.agents = 1}, "limit=1e-5" CHANCE},
     {{.agents = 1}, "limit=1"},
     {{.agents = 1}, "limit=0"},
@@ -77,7 +79,7 @@ START_TEST(a_limit_that_is_kept_is_met) {
 END_TEST
 
 START_TEST(a_cost_that_is_over_by_more_than_rounding_is_over) {
-    fate world = {.usual = {0.1F, 10}};
+    fate world = {.usual = {.cost = 0.1F, .length = 10}};
     evaluation self = evaluation_open(
         &world, NULL,
         config_of(_i ? "limit=0.999999" : "limit=0.5 limit.risk.threshold=0.999999" CHANCE));
