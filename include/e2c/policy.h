@@ -91,7 +91,8 @@ E2C_API void e2c_agent_destroy(e2c_agent *agent);
  * the whole team may share. Then call e2c_agent_act or e2c_agent_skip in each step.
  *
  * The same seed again repeats the draws if the first observation is the same too, and else gives
- * other draws. A policy of file format 1 repeats them always. */
+ * other draws. A fourth identical start in a row shows a constant seed: from then on, any seed that
+ * comes again gives other draws. A policy of file format 1 repeats them always. */
 E2C_API void e2c_agent_reset(e2c_agent *agent, uint64_t seed);
 
 /* For a step in which the agent is inactive. With `waiting`, as in e2c_frame, it keeps its memory;

@@ -23,7 +23,7 @@ struct e2c_agent {
     uint64_t seed, step;
     uint64_t key;         /* Of the draws since the last reset, once `started`. */
     uint64_t opening;     /* A digest of the first observation with this seed, or 0. */
-    uint64_t same_starts; /* How often in a row `key` was the same. */
+    uint64_t same_starts; /* How often in a row `key` was the same; if suspect, it counts on. */
     bool started;
 };
 
@@ -124,21 +124,25 @@ void e2c_agent_skip(e2c_agent *agent, int waiting) {
 
 /* A seed that is used again may be meant to repeat an episode. If the agent sees something else,
  * it is not: the seed is a constant, or the agent is rejoining. The same draws would then make
- * another policy than the tested one, so they branch by what it sees. A policy from
- * format 1, whose inputs are linear, draws as it always has. */
+ * another policy than the tested one, so they branch by what it sees. Once a start has come
+ * suspiciously often, every later use of a seed but its first branches too. A policy from format 1,
+ * whose inputs are linear, draws as it always has. */
 static void start(e2c_agent *self, const float *observation) {
     const uint8_t *bytes = (const uint8_t *)observation;
     uint64_t digest = 0;
     for (size_t i = 0;
          !self->normaliser->linear && i < self->normaliser->size * sizeof *observation; i++)
         digest = random_branch(digest, bytes[i]);
-    if (!self->opening)
+    bool again = self->opening != 0;
+    if (!again)
         self->opening = digest;
     uint64_t key = digest == self->opening ? self->seed : random_branch(self->seed, digest);
-    self->same_starts = key == self->key ? self->same_starts + 1 : 1;
-    self->key = key;
+    bool was_suspect = self->same_starts >= SUSPECT_STARTS;
+    self->same_starts = was_suspect || key == self->key ? self->same_starts + 1 : 1;
+    bool branches = again && self->same_starts >= SUSPECT_STARTS && !self->normaliser->linear;
+    self->key = branches ? random_branch(key, self->same_starts) : key;
     self->started = true;
-    if (self->sampled && self->same_starts == SUSPECT_STARTS)
+    if (self->sampled && self->normaliser->linear && self->same_starts == SUSPECT_STARTS)
         notify(&self->memory.hooks,
                "agent %u keeps starting from one seed, so it repeats its draws and "
                "is not the policy that was tested; give each episode a new seed, and call "

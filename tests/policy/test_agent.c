@@ -187,12 +187,30 @@ static void count_notice(const char *message, void *count) {
 START_TEST(an_agent_that_keeps_repeating_its_draws_says_so_once) {
     int notices = 0;
     policy->memory.hooks.notice = count_notice;
+    for (uint32_t g = 0; g < policy->team.group_count; g++)
+        policy->normalisers[g].linear = true; /* As from format 1. */
     policy->memory.hooks.user = &notices;
     e2c_agent *agent = agent_of(3, _i == 1 ? E2C_ACTIONS_GREEDY : E2C_ACTIONS_SAMPLED);
     for (int i = 0; i < 20; i++)
         first_control(agent, _i == 2 ? i / 2 : 1, 1000);
     ck_assert_int_eq(notices, _i == 0);
     e2c_agent_destroy(agent);
+}
+END_TEST
+
+START_TEST(a_constant_seed_stops_freezing_the_draws) {
+    e2c_agent *agent = agent_of(3, E2C_ACTIONS_SAMPLED), *unused = agent_of(3, E2C_ACTIONS_SAMPLED);
+    float first = first_control(agent, 1, 1000), last = first;
+    for (int i = 2; i < 20; i++) {
+        float now = first_control(agent, 1, 1000);
+        ck_assert_int_eq(now == last, i < 4);
+        last = now;
+    }
+    last = first_control(agent, 2, 1000);
+    ck_assert_float_eq(last, first_control(unused, 2, 1000));
+    ck_assert_float_ne(last, first_control(agent, 2, 1000));
+    e2c_agent_destroy(agent);
+    e2c_agent_destroy(unused);
 }
 END_TEST
 
@@ -228,5 +246,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_constant_seed_draws_as_fresh_ones_do_and_still_repeats_an_episode);
     tcase_add_loop_test(tests, an_agent_that_keeps_repeating_its_draws_says_so_once, 0, 3);
     tcase_add_test(tests, a_policy_of_format_1_draws_by_its_seed_alone);
+    tcase_add_test(tests, a_constant_seed_stops_freezing_the_draws);
     tcase_add_test(tests, threads_share_one_policy);
 }
