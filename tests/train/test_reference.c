@@ -8,7 +8,7 @@
 
 #define TOLERANCE 1e-4
 
-enum { AGENTS = 3, OBSERVATIONS = 8, MASKS = 11, MAX_STEPS = 7, LARGEST_TENSOR = 64 };
+enum { AGENTS = 3, OBSERVATIONS = 8, MASKS = 11, MAX_STEPS = 16, LARGEST_TENSOR = 64 };
 
 /* Copies the instance's next `count` values of a field from its tape into its frame. */
 #define PLAY(type, field, count)                                                                   \
@@ -123,7 +123,7 @@ static void compare_metrics(run self, json_t *expected) {
     }
 }
 
-/* The default form, and then that of the papers. */
+/* The default form, that of the papers, and one with a scheduled deviation. */
 START_TEST(iterations_agree_with_pytorch) {
     json_error_t error;
     json_t *fixture = json_load_file("tests/train/reference/fixture.json", 0, &error);
@@ -138,11 +138,14 @@ START_TEST(iterations_agree_with_pytorch) {
 
     for (size_t i = 0; i < networks; i++)
         load_weights(network_at(self, i), json_array_get(first, i));
+    bool clipped = false, slowed = false;
     for (size_t i = 0; i < json_array_size(metrics); i++) {
         run_iterations(self, 1);
         compare_metrics(self, json_array_get(metrics, i));
-        ck_assert_double_gt(trained(self, "losses/clipfrac"), 0.1);
+        clipped |= trained(self, "losses/clipfrac") > 0.1;
+        slowed |= trained(self, "actor_learning_rate") < 0.9 * trained(self, "learning_rate");
     }
+    ck_assert_msg(clipped && slowed, "the clip and the trust region must both bind");
     for (size_t i = 0; i < networks; i++)
         compare_weights(network_at(self, i), form, i);
     compare_tensor(actor_log_std(self.trainer->policy->actors), "log_std", form, 0);
@@ -152,5 +155,5 @@ START_TEST(iterations_agree_with_pytorch) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, iterations_agree_with_pytorch, 0, 2);
+    tcase_add_loop_test(tests, iterations_agree_with_pytorch, 0, 3);
 }

@@ -4,40 +4,32 @@ Batches are [steps][instances][agents], with a last axis for the value heads: th
 entropy reward's if it has its own, and the cost's.
 """
 
-import math
-from collections import defaultdict
 from statistics import fmean
 from typing import Any
 
 import torch
+from heads import Batch, Head
 from networks import Actor, Network, Normaliser
+from schedule import Schedule
 from torch import Tensor
-from world import AGENTS, GROUPS, MAX_STEPS, SEED_TRAINING, Group, Instance, branch, uniforms
-
-Batch = dict[str, Tensor]
+from trust import TrustRegion
+from world import AGENTS, GROUPS, SEED_TRAINING, Group, Instance, branch, uniforms
 
 
 class Run:
     def __init__(self, keys: dict[str, Any]) -> None:
         self.keys = keys
-        self.iterations = math.ceil(keys["steps"] / (keys["envs"] * keys["rollout"]))
         self.instances = [Instance(i) for i in range(keys["envs"])]
         self.own_head = keys["entropy.mix"] == "advantage"
         self.joint = keys["critic.input"] == "joint"
-        self.heads = 2 + self.own_head
-        self.gamma, self.gae = (
-            torch.tensor([keys[name]] * (self.heads - 1) + [keys[f"cost.{name}"]])
-            for name in ("gamma", "gae")
-        )
-        self.normalisers, self.context = [Normaliser() for _ in GROUPS], Normaliser()
-        self.value_mean, self.value_deviation = torch.zeros(self.heads), torch.ones(self.heads)
-        self.history: dict[str, list[Tensor]] = defaultdict(list)
-        self.first_entropy = self.log_gain = 0.0
+        self.heads = [Head() for _ in range(2 + self.own_head)]
+        self.normalisers = [Normaliser(group.observations) for group in GROUPS]
+        self.context = Normaliser(2)
 
         chance = uniforms(keys["seed"] + len(self.instances))
         deviation, learned = keys["actor.deviation"], keys["actor.learn_deviation"]
         self.actors = [Actor(group, deviation, learned, chance) for group in GROUPS]
-        outputs = self.heads * (AGENTS if self.joint else 1)
+        outputs = len(self.heads) * (AGENTS if self.joint else 1)
         shapes = [(sum(len(g.agents) * (g.observations + 1) for g in GROUPS) + 2, outputs)]
         if not self.joint:
             summary = sum(group.observations + 1 for group in GROUPS) + 2
@@ -73,15 +65,15 @@ class Run:
         return [torch.cat([summary.expand(-1, rows.shape[1], -1), rows], -1) for rows in members]
 
     def by_agent(self, outputs: Tensor) -> Tensor:
-        return outputs.reshape(*outputs.shape[:-2], -1, self.heads)
+        return outputs.reshape(*outputs.shape[:-2], -1, len(self.heads))
 
-    def values(self, peek: bool) -> Tensor:
+    def guesses(self, peek: bool) -> Tensor:
         fresh = torch.tensor([[each.steps == 0] for each in self.instances])
         outputs = [
             self.by_agent((critic.peek if peek else critic.step)(inputs, fresh))
             for critic, inputs in zip(self.critics, self.critic_inputs(), strict=True)
         ]
-        return torch.cat(outputs, 1) * self.value_deviation + self.value_mean
+        return torch.cat(outputs, 1)
 
     def act(self) -> Batch:
         record = {}
@@ -101,141 +93,120 @@ class Run:
             active = self.read("active", actor.group) > 0
             self.normalisers[index].shown.append(self.read("observations", actor.group)[active])
         self.context.shown.append(self.raw_context())
-        return record | {"active": self.read("active"), "values": self.values(peek=False)}
+        time = torch.tensor([[float(each.steps)] for each in self.instances])
+        return record | {"active": self.read("active"), "time": time, "now": self.guesses(False)}
 
     def step(self, beta: float) -> Batch:
-        def shared(field: str, teammates: float) -> Tensor:
-            own = self.read(field)
-            return own + teammates * (own.sum(1, keepdim=True) - own)
+        def blame(teammates: float) -> Tensor:
+            return torch.full((AGENTS, AGENTS), float(teammates)).fill_diagonal_(1)
 
         novelty = torch.tensor([each.step() for each in self.instances]) * (beta > 0)
-        reward = shared("rewards", self.keys["reward.teammates"]) / AGENTS
-        cost = shared("costs", self.keys["cost.teammates"])
+        shares = blame(self.keys["reward.teammates"])
+        reward = self.read("rewards") @ (shares / shares.sum(0))
+        cost = self.read("costs") @ blame(self.keys["cost.teammates"])
         signals = [reward, novelty, cost] if self.own_head else [reward + beta * novelty, cost]
         flags = {
-            name: torch.tensor([getattr(each, name) for each in self.instances], dtype=torch.bool)
+            name: torch.tensor([[getattr(each, name)] for each in self.instances])
             for name in ("terminated", "truncated", "quiet")
         }
-        doubt = 0.5 * (self.gamma ** max(MAX_STEPS, 12) - 0.3).clamp(min=0)
-        following = self.values(peek=True) * (1 - doubt * flags["truncated"][:, None, None])
-        return flags | {"signals": torch.stack(signals, -1), "next": following}
+        return flags | {"signal": torch.stack(signals, -1), "next": self.guesses(peek=True)}
 
     def play(self, iteration: int, beta: float) -> tuple[Batch, dict[str, float]]:
         seed = branch(self.keys["seed"], SEED_TRAINING, iteration, 1)
         for i, each in enumerate(self.instances if iteration == 0 else []):
-            each.reset(branch(seed, i, 0), cut=MAX_STEPS * i // len(self.instances))
+            each.reset(branch(seed, i, 0))
         for network in (*self.actors, *self.critics):
             network.seen.clear()
         records, returns, costs = [], [], []
         for step in range(self.keys["rollout"]):
             records.append(self.act() | self.step(beta))
             for i, each in enumerate(self.instances):
-                if each.complete:
+                if each.terminated or each.truncated:
                     returns.append(sum(each.rewards))
                     costs.append(each.cost)
-                if each.terminated or each.truncated:
                     each.reset(branch(seed, i, step + 1))
         batch = {name: torch.stack([record[name] for record in records]) for name in records[0]}
         return batch, {"return": fmean(returns), "cost/risk": fmean(costs)}
 
-    def advantages(self, batch: Batch) -> Tensor:
-        terminated = batch["terminated"][..., None, None]
-        goes_on = ~(terminated | batch["truncated"][..., None, None])
-        result = batch["signals"] + self.gamma * batch["next"] * ~terminated - batch["values"]
-        for step in reversed(range(len(result) - 1)):
-            result[step] += self.gamma * self.gae * goes_on[step] * result[step + 1]
-        return result
+    def estimate(self, batch: Batch, now: Schedule) -> Batch:
+        """Each head's estimates. PopArt keeps the critics' values as the heads' scales move."""
+        estimates = []
+        for index, head in enumerate(self.heads):
+            own = {name: batch[name][..., index] for name in ("signal", "now", "next")}
+            mean, deviation = head.mean, head.deviation
+            discount = now.costs if head is self.heads[-1] else now.rewards
+            estimates.append(head.estimate(batch | own, discount))
+            for critic in self.critics:
+                rows = slice(index, None, len(self.heads))
+                weight, bias = critic.head.weight[rows], critic.head.bias[rows]
+                weight *= deviation / head.deviation
+                bias.copy_((bias * deviation + mean - head.mean) / head.deviation)
+        return {name: torch.stack([each[name] for each in estimates], -1) for name in estimates[0]}
 
-    def faded(self, name: str, value: Tensor) -> Tensor:
-        """The mean over iterations, of which each counts 0.9 of the next."""
-        self.history[name].insert(0, value)
-        weights = torch.tensor([0.9**age for age in range(len(self.history[name]))])
-        return weights @ torch.stack(self.history[name]) / weights.sum()
-
-    def pop_art(self, targets: Tensor) -> Tensor:
-        rows = targets.flatten(0, 2)
-        mean, square = self.faded("mean", rows.mean(0)), self.faded("square", rows.square().mean(0))
-        deviation = (square - mean**2 + 1e-4 * square).sqrt()
-        for critic in self.critics:
-            weight = critic.head.weight.view(-1, self.heads, critic.head.in_features)
-            bias = critic.head.bias.view(-1, self.heads)
-            weight *= (self.value_deviation / deviation)[:, None]
-            bias.copy_((bias * self.value_deviation + self.value_mean - mean) / deviation)
-        self.value_mean, self.value_deviation = mean, deviation
-        return (targets - mean) / deviation
-
-    def lagrangian_terms(self, advantages: Tensor, active: Tensor, beta: float) -> Tensor:
-        variance, mean = torch.var_mean(advantages[active > 0], 0, correction=0)
-        deviation = self.faded("variance", variance).sqrt()
-        size = self.faded("size", advantages[active > 0].abs().mean(0))
-        rarity = (math.sqrt(2 / math.pi) * deviation / size)[-1].clamp(1, 30).item()
-        price = self.keys["multiplier.initial"] * rarity
-        weights = torch.tensor([1, *[beta] * self.own_head, -price])
-        standardised = (advantages - mean) / deviation
-        return standardised * weights / weights.square().sum().sqrt()
-
-    def train_actor(self, index: int, batch: Batch, terms: Tensor, left: float) -> Batch:
+    def train_actor(self, index: int, batch: Batch, terms: Tensor, now: Schedule) -> Batch:
         """One gradient step. Returns measurements of each action taken, from before the step."""
         keys, actor = self.keys, self.actors[index]
         active = batch["active"][..., actor.group.agents] > 0
-        outputs = actor.replay(keys["chunk"])
-        now = actor.judge(outputs, batch[f"masks{index}"], batch[f"actions{index}"])
-        now = {name: values[active] for name, values in now.items()}
-        ratio = (now["log_probability"] - batch[f"old{index}"][active]).exp()
+        outputs, masks = actor.replay(keys["chunk"])[active], batch[f"masks{index}"][active]
+        judged = actor.judge(outputs, masks, batch[f"actions{index}"][active])
+        ratio = (judged["log_probability"] - batch[f"old{index}"][active]).exp()
         terms = terms[:, :, actor.group.agents][active]
         outside = terms[:, -1] * (not keys["cost.clipped"])
         inside = terms.sum(-1) - outside
         held = ratio.clamp(1 - keys["clip"], 1 + keys["clip"])
         objective = torch.minimum(ratio * inside, held * inside) + ratio * outside
-        entropy = now["choice_entropy"] + now["control_entropy"]
-        bonus = keys["actor.bonus"] * left * math.exp(self.log_gain)
-        loss = (0.05 * now["overshoot"] - objective - bonus * entropy).mean()
-        actor.descend(loss, keys["learning_rate"] * left, keys["gradient_norm"])
+        barrier = keys["actor.barrier"] * actor.barrier(outputs, masks, now.least_odds)
+        loss = (barrier - objective - now.bonus * judged["entropy"]).mean()
+        actor.descend(loss, now.learning_rate * actor.gain, keys["gradient_norm"])
         return {
             "losses/policy_loss": -objective,
-            "losses/entropy": entropy,
+            "losses/entropy": judged["entropy"],
             "losses/approx_kl": ratio - 1 - ratio.log(),
             "losses/clipfrac": (ratio != held).double(),
-            "choice_entropy": now["choice_entropy"],
         }
 
-    def train_critic(self, index: int, targets: Tensor, beta: float, left: float) -> None:
+    def train_critic(self, index: int, targets: Tensor, beta: float, now: Schedule) -> None:
         keys, critic = self.keys, self.critics[index]
         targets = targets if self.joint else targets[:, :, GROUPS[index].agents]
         errors = self.by_agent(critic.replay(keys["chunk"])) - targets
         weights = torch.tensor([1, *[beta] * self.own_head, 1])
         loss = (weights * errors.square() / 2).sum(-1).mean()
-        critic.descend(loss, keys["learning_rate"] * left, keys["gradient_norm"])
+        critic.descend(loss, now.learning_rate, keys["gradient_norm"])
 
-    def prepare_next(self, iteration: int, choice_entropy: float) -> None:
-        keys = self.keys
-        self.first_entropy = self.first_entropy or choice_entropy
-        held = keys["actor.hold"] * (1 - iteration / self.iterations) ** 2
-        self.log_gain = min(max(self.log_gain + held - choice_entropy / self.first_entropy, 0), 5)
-        first, last = keys["actor.deviation"], keys["actor.final_deviation"]
-        scheduled = first + (last - first) * (iteration + 1) / self.iterations
-        for actor in [] if keys["actor.learn_deviation"] else self.actors:
-            actor.log_std[:] = math.log(scheduled / math.hypot(1, keys["multiplier.initial"]))
-        for normaliser in (*self.normalisers, self.context):
-            normaliser.refresh()
+    def update(self, batch: Batch, beta: float, now: Schedule) -> dict[str, float]:
+        weights = torch.tensor([1, *[beta] * self.own_head, -self.keys["multiplier.initial"]])
+        terms = batch["advantages"] * weights / weights.norm()
+        for _ in range(self.keys["epochs"]):
+            seen = [self.train_actor(index, batch, terms, now) for index in range(len(GROUPS))]
+            for index in range(len(self.critics)):
+                self.train_critic(index, batch["targets"], beta, now)
+        return {name: torch.cat([each[name] for each in seen]).mean().item() for name in seen[0]}
 
+    def trust_region(self, index: int, batch: Batch) -> TrustRegion:
+        active = batch["active"][..., GROUPS[index].agents] > 0
+        return TrustRegion(self.actors[index], batch[f"masks{index}"], active, self.keys["chunk"])
+
+    @torch.no_grad()
     def iterate(self, iteration: int) -> dict[str, float]:
         """Returns some of the library's metrics."""
-        keys, progress = self.keys, iteration / self.iterations
-        beta, until = keys["entropy.weight"], keys["entropy.until"]
-        beta *= max(1 - progress / until, 0) if until else 1
-        with torch.no_grad():
-            batch, metrics = self.play(iteration, beta)
-            if self.own_head:
-                beta *= 0.1 + 0.9 * batch["quiet"].double().mean().item()
-            advantages = self.advantages(batch)
-            targets = self.pop_art(advantages + batch["values"])
-            terms = self.lagrangian_terms(advantages, batch["active"], beta)
-        for _ in range(keys["epochs"]):
-            seen = [self.train_actor(i, batch, terms, 1 - progress) for i in range(len(GROUPS))]
-            for index in range(len(self.critics)):
-                self.train_critic(index, targets, beta, 1 - progress)
-        for name in seen[0]:
-            metrics[name] = torch.cat([each[name] for each in seen]).mean().item()
-        self.prepare_next(iteration, metrics.pop("choice_entropy"))
-        return metrics | {"entropy_weight": beta}
+        now = Schedule(self.keys, iteration)
+        batch, metrics = self.play(iteration, now.beta)
+        batch |= self.estimate(batch, now)
+        need = 0.1 + 0.9 * batch["quiet"].double().mean().item()
+        beta = now.beta * (need if self.own_head else 1)
+        regions = [self.trust_region(index, batch) for index in range(len(GROUPS))]
+        with torch.enable_grad():
+            metrics |= self.update(batch, beta, now)
+        moved = {region.actor.group: region.enforce(now) for region in regions}
+        for normaliser in (*self.normalisers, self.context):
+            normaliser.refit(now.input_rate)
+        return metrics | {
+            "kl": max(kl.mean().item() for kl in moved.values()),
+            "summed_kl": sum(len(group.agents) * kl.max().item() for group, kl in moved.items()),
+            "deviation": self.actors[0].log_std.exp().mean().item(),
+            "actor_learning_rate": now.learning_rate * self.actors[0].gain,
+            "value": batch["values"][..., 0].mean().item(),
+            "cost_value/risk": batch["values"][..., -1].mean().item(),
+            "gamma": now.rewards.gamma,
+            "entropy_weight": beta,
+        }

@@ -10,14 +10,14 @@ import torch
 from algorithm import Run
 from networks import WIDTH, Network
 
-ITERATIONS = 4
+ITERATIONS = 7
 
 # Every key that bears on the update, so that a change of defaults leaves the fixture valid.
 DEFAULT_FORM = {
     "method": "e2c-team",
     "limit": 1,
     "seed": 5,
-    "steps": 1200,
+    "steps": 192,
     "envs": 4,
     "rollout": 6,
     "chunk": 4,
@@ -28,18 +28,19 @@ DEFAULT_FORM = {
     "actor.shared": True,
     "actor.deviation": 0.7,
     "actor.final_deviation": 0.1,
-    "actor.learn_deviation": False,
+    "actor.learn_deviation": True,
     "actor.bonus": 0.05,
-    "actor.hold": 1,
+    "actor.barrier": 0.2,
     "critic.layers": f"dense{WIDTH}-gru{WIDTH}",
     "critic.input": "pooled",
     "learning_rate": 0.02,
-    "gamma": 0.97,
-    "gae": 0.8,
+    "gamma": "auto",
+    "gae": "auto",
+    "trust_region": 0.03,
     "clip": 0.1,
     "gradient_norm": 1,
     "reward.teammates": 0.6,
-    "cost.gamma": 0.7,
+    "cost.gamma": "auto",
     "cost.gae": 0.5,
     "cost.discounted": False,
     "cost.clipped": True,
@@ -51,18 +52,22 @@ DEFAULT_FORM = {
     "multiplier.derivative": 0,
     "multiplier.max": 20,
     "entropy.weight": 0.9,
-    "entropy.until": 0.05,  # The weight reaches 0 before the last iteration.
+    "entropy.until": 0.5,  # The weight reaches 0 before the last iteration.
     "entropy.mix": "advantage",
     "entropy.estimator": "count",
     "entropy.saliency": True,
 }
 
 PAPER_FORM = DEFAULT_FORM | {
-    "actor.learn_deviation": True,
-    "actor.hold": 0,
+    "steps": 1200,
+    "actor.final_deviation": 10,  # A ceiling that rises brings the floor into play.
+    "actor.bonus": 0,
+    "actor.barrier": 0.01,
     "critic.input": "joint",
+    "gamma": 0.97,
     "gae": 0,
     "reward.teammates": 1,
+    "cost.gamma": 0.7,
     "cost.gae": 0,
     "cost.discounted": True,
     "cost.clipped": False,
@@ -71,6 +76,13 @@ PAPER_FORM = DEFAULT_FORM | {
     "entropy.weight": 0.3,
     "entropy.until": 0,
     "entropy.mix": "reward",
+}
+
+SCHEDULED_FORM = DEFAULT_FORM | {
+    "actor.learn_deviation": False,
+    "trust_region": 0.015,
+    "gamma": 1,
+    "cost.gamma": 0.9,
 }
 
 
@@ -85,7 +97,7 @@ def weights(run: Run) -> list[dict[str, list[float]]]:
 
 def compute() -> dict[str, Any]:
     fixture: dict[str, Any] = {"forms": []}
-    for keys in (DEFAULT_FORM, PAPER_FORM):
+    for keys in (DEFAULT_FORM, PAPER_FORM, SCHEDULED_FORM):
         run = Run(keys)
         form = {
             "keys": " ".join(f"{key}={str(value).lower()}" for key, value in keys.items()),

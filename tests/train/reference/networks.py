@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from statistics import median_low
 from typing import Any
 
 import torch
@@ -65,8 +66,11 @@ class Network:
         nn.utils.clip_grad_norm_(trained, longest)
         self.optimiser.step()
 
+    def parameters(self) -> dict[str, Tensor]:
+        return dict(self.layers.named_parameters())
+
     def tensors(self) -> dict[str, Tensor]:
-        return {name: tensor.detach().clone() for name, tensor in self.layers.named_parameters()}
+        return {name: tensor.detach().clone() for name, tensor in self.parameters().items()}
 
 
 class Actor(Network):
@@ -75,6 +79,7 @@ class Actor(Network):
     def __init__(self, group: Group, deviation: float, learned: bool, chance: Iterator[float]):
         super().__init__(group.observations, sum(group.choices) + group.controls, chance)
         self.group = group
+        self.gain = 1.0  # Its share of the learning rate.
         self.log_std = torch.full((group.controls,), math.log(deviation), requires_grad=learned)
         if learned:
             self.optimiser.add_param_group({"params": [self.log_std]})
@@ -96,27 +101,49 @@ class Actor(Network):
     def judge(self, outputs: Tensor, masks: Tensor, actions: Tensor) -> dict[str, Tensor]:
         choices, controls = self.distributions(outputs, masks)
         chosen = sum(choice.log_prob(actions[..., i]) for i, choice in enumerate(choices))
-        return {
-            "log_probability": chosen + controls.log_prob(actions[..., len(choices) :]).sum(-1),
-            "choice_entropy": torch.stack([choice.entropy() for choice in choices]).sum(0),
-            "control_entropy": controls.entropy().sum(-1),
-            "overshoot": (controls.loc.abs() - 1).relu().square().sum(-1),
-        }
+        chosen += controls.log_prob(actions[..., len(choices) :]).sum(-1)
+        entropy = sum(choice.entropy() for choice in choices) + controls.entropy().sum(-1)
+        return {"log_probability": chosen, "entropy": entropy}
 
-    def tensors(self) -> dict[str, Tensor]:
-        return super().tensors() | {"log_std": self.log_std.detach().clone()}
+    def barrier(self, outputs: Tensor, masks: Tensor, least_odds: float) -> Tensor:
+        """It moves logits and means. A deviation is only its unit of length."""
+        choices, controls = self.distributions(outputs, masks)
+        overshoot = (controls.loc.abs() - 1).relu() / controls.scale.detach()
+        squares: Tensor = 20 * overshoot.square().sum(-1)
+        for choice, legal in zip(choices, masks.split(list(self.group.choices), -1), strict=True):
+            count = legal.sum(-1, keepdim=True)
+            shortfall = torch.where(legal > 0, (least_odds / count).log() - choice.logits, 0).relu()
+            squares = squares + (shortfall.square() / count).sum(-1)
+        return squares / 2
+
+    def parameters(self) -> dict[str, Tensor]:
+        return super().parameters() | {"log_std": self.log_std}
 
 
 class Normaliser:
-    """Standardises by all that it was shown before the last `refresh`."""
+    """Fitted to the distinct values of each input, which here are too few to need sampling."""
 
-    def __init__(self) -> None:
+    def __init__(self, size: int) -> None:
         self.shown: list[Tensor] = []
-        self.mean, self.scale = torch.tensor(0.0), torch.tensor(1.0)
+        self.centre, self.scale = torch.zeros(size), torch.ones(size)
 
     def __call__(self, raw: Tensor) -> Tensor:
-        return ((raw - self.mean) * self.scale).clamp(-5, 5)
+        return ((raw - self.centre) * self.scale).asinh().clamp(-8, 8)
 
-    def refresh(self) -> None:
-        deviation, self.mean = torch.std_mean(torch.cat(self.shown), 0, correction=0)
-        self.scale = torch.where(deviation > 0, 1 / deviation, 0)
+    @staticmethod
+    def fit(column: Tensor) -> tuple[float, float]:
+        distinct = set(column.tolist())
+        centre = median_low(distinct)
+        distances = sorted(abs(value - centre) for value in distinct)
+        reach = distances[max(int(0.875 * (len(distinct) - 1)) - 2, len(distinct) // 2)]
+        return centre, 1.5 / reach if reach else 0
+
+    def refit(self, rate: float) -> None:
+        """Moves toward the fit. An input that was constant takes its scale at once."""
+        centre, scale = torch.tensor([self.fit(column) for column in torch.cat(self.shown).T]).T
+        if rate < 1:
+            steered = self.scale > 0
+            gap = ((1 - rate) * ((self.centre - centre) * scale).asinh()).sinh() / scale
+            centre = torch.where(steered, centre + gap, self.centre)
+            scale = torch.where(steered, self.scale.log().lerp(scale.log(), rate).exp(), scale)
+        self.centre, self.scale = centre, scale

@@ -23,7 +23,7 @@ class Group:
 GROUPS = (Group(range(2), 3, (3,), 2), Group(range(2, 3), 2, (2, 3), 0))
 GROUP_OF = [group for group in GROUPS for _ in group.agents]
 AGENTS = len(GROUP_OF)
-MAX_STEPS = 7
+MAX_STEPS = 16
 
 
 def mix(bits: int) -> int:
@@ -43,8 +43,8 @@ def uniforms(stream: int) -> Iterator[float]:
     return ((mix(stream + n * INCREMENT) >> 40) / 2**24 for n in count(1))
 
 
-def random_frame(chance: Iterator[float]) -> Frame:
-    """What one reset or step writes, in small whole numbers."""
+def random_frame(chance: Iterator[float], instance: int, turn: int) -> Frame:
+    """What one reset or step writes, in whole numbers."""
 
     def below(bound: int) -> int:
         return int(next(chance) * bound)
@@ -53,17 +53,23 @@ def random_frame(chance: Iterator[float]) -> Frame:
         barred = below(3 * size)
         return [int(i != barred) for i in range(size)]
 
-    # The first input passes the normaliser's bound until it has a scale; the last is constant.
-    observations = [[below(9), below(5) - 2, below(3)] for _ in range(2)] + [[below(7) - 3, 2]]
-    paid, ending = below(3) == 0, below(12)
+    # The first input keeps taking new values, the second has a sentinel that passes the
+    # normaliser's bound, and the last is constant throughout the first rollout.
+    observations = [
+        [below(9 + 2 * turn), below(5) - 2 if below(12) else -9999, below(3)] for _ in range(2)
+    ] + [[below(7) - 3, 2 + (turn > 12) * below(2)]]
+    # Only the step limit ends the first instance's episodes. One reward is a glitch, and costs
+    # die away.
+    paid, ending = below(3) == 0, below(9) if instance else None
+    glitch = 900 * ((instance, turn) == (0, 22))
     return {
         "observations": observations,
         "masks": [[legal for size in group.choices for legal in mask(size)] for group in GROUP_OF],
         "state": [below(5)],
         "keys": [below(3) for _ in range(AGENTS)],
         "active": [1, int(below(3) > 0), int(below(8) > 0)],
-        "rewards": [paid * (below(9) - 2) for _ in range(AGENTS)],
-        "costs": [max(below(60) - 57, 0) for _ in range(AGENTS)],
+        "rewards": [paid * (below(9) - 2) + glitch * (agent == 0) for agent in range(AGENTS)],
+        "costs": [max(below(20) - 17, 0) * (turn < 30) for _ in range(AGENTS)],
         "saliency": [below(4) for _ in range(AGENTS)],
         "terminated": [int(ending == 0)],
         "truncated": [int(ending == 1)],
@@ -74,12 +80,12 @@ class Instance:
     """One instance, and its episode under way. Each reset and step puts a frame on its tape."""
 
     def __init__(self, index: int) -> None:
-        self.chance = uniforms(index)
+        self.index, self.chance = index, uniforms(index)
         self.tape: list[Frame] = []
 
     def advance(self) -> list[float]:
         """Returns each agent's entropy reward for the new frame."""
-        self.frame = random_frame(self.chance)
+        self.frame = random_frame(self.chance, self.index, len(self.tape))
         self.tape.append(self.frame)
         rewards = [0.0] * AGENTS
         for agent, key in enumerate(self.frame["keys"]):
@@ -88,8 +94,8 @@ class Instance:
                 rewards[agent] = (self.frame["saliency"][agent] or 1) / self.visits[agent, key]
         return rewards
 
-    def reset(self, seed: int, cut: int = 0) -> None:
-        self.seed, self.cut, self.steps = seed, cut, 0
+    def reset(self, seed: int) -> None:
+        self.seed, self.steps = seed, 0
         self.acted = [0] * AGENTS
         self.rewards: list[float] = []
         self.cost = 0
@@ -104,10 +110,8 @@ class Instance:
         self.rewards.append(sum(self.frame["rewards"]) / AGENTS)
         self.cost += sum(self.frame["costs"])
         self.terminated = bool(self.frame["terminated"][0])
-        over = self.terminated or self.frame["truncated"][0] or self.steps == MAX_STEPS
-        # An episode that is due to be cut, to stagger the instances, does not count as complete.
-        self.complete = over and not self.cut
-        self.truncated = not self.terminated and (over or self.steps == self.cut)
+        cut = bool(self.frame["truncated"][0]) or self.steps == MAX_STEPS
+        self.truncated = cut and not self.terminated
         return novelty
 
     @property

@@ -1,0 +1,45 @@
+"""What changes over a run, as a function of the keys and the iteration."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from world import MAX_STEPS
+
+
+@dataclass(frozen=True)
+class Discount:
+    gamma: float
+    gae: float
+    endless: bool  # Whether the sum goes on past a truncation.
+
+
+class Schedule:
+    def __init__(self, keys: dict[str, Any], iteration: int) -> None:
+        iterations = math.ceil(keys["steps"] / (keys["envs"] * keys["rollout"]))
+        progress, until = iteration / iterations, keys["entropy.until"]
+        self.left = 1 - progress
+        self.learning_rate = keys["learning_rate"] * self.left
+        self.radius = keys["trust_region"] * self.left
+        self.bonus = keys["actor.bonus"] * self.left
+        self.least_odds = 0.2 * self.left**2
+        self.beta = keys["entropy.weight"] * (max(1 - progress / until, 0) if until else 1)
+        self.input_rate = max(1 / (iteration + 1), 0.1) * self.left
+
+        def discount(gamma: Any, gae: Any, reach: float) -> Discount:
+            gae = 0.9 if gae == "auto" else gae
+            if gamma != "auto":
+                return Discount(gamma, gae, endless=gamma < 1)
+            bias = max(1 - progress / 0.7, 0)
+            return Discount(1 - bias**2 / max(reach * MAX_STEPS, 10), gae, endless=False)
+
+        self.rewards = discount(keys["gamma"], keys["gae"], 0.67)
+        self.costs = discount(keys["cost.gamma"], keys["cost.gae"], 0.2)
+
+        # The bounds of the deviations that this iteration leaves to the next.
+        after, learned = (iteration + 1) / iterations, keys["actor.learn_deviation"]
+        first, last = keys["actor.deviation"], keys["actor.final_deviation"]
+        self.log_ceiling = math.log(first + (last - first) * (after**3 if learned else after))
+        self.learned = learned
+        room = 6 * after**2 + math.log1p(keys["multiplier.initial"] ** 2)
+        self.log_floor = self.log_ceiling - (room if learned else 0)
