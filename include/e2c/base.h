@@ -14,7 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define E2C_VERSION "1.0.0"
+#define E2C_VERSION "1.1.0"
 
 #ifdef __cplusplus
 #define E2C_API extern "C" __attribute__((visibility("default")))

@@ -3,8 +3,7 @@
  * The learner leaves a request in each instance's frame. Either the host serves the requests in
  * its own loop, or the library serves them through the callbacks of the spec.
  *
- * A reset often comes in mid-episode: before and after a validation, after a failure, and where a
- * trainer cuts long first episodes short to spread the instances over `max_steps`. */
+ * A reset may come in mid-episode: when training ends, and after a failure. */
 #ifndef E2C_ENV_H
 #define E2C_ENV_H
 

@@ -150,6 +150,16 @@ static double guide(double *parts, const running_sum *sums, const limit *rule, c
     return total;
 }
 
+/* Teammates' costs are mostly noise to an agent. Where a run has too few episodes to average that
+ * out, an automatic share stays nearer to its first value. */
+static double teammates_of(const e2c_constraints *self, uint32_t index) {
+    if (self->options.cost_teammates != AUTO)
+        return self->teammates;
+    double doubt = BLAME_ERRORS * self->controllers[index].noise;
+    double others = self->rules.at[index].member_count - 1;
+    return FIRST_TEAMMATES + (self->teammates - FIRST_TEAMMATES) / (1 + others * doubt * doubt);
+}
+
 static void charge(float *signals, const e2c_constraints *self, uint32_t instance, uint32_t index,
                    const float *costs) {
     const limit *rule = &self->rules.at[index];
@@ -163,10 +173,10 @@ static void charge(float *signals, const e2c_constraints *self, uint32_t instanc
         meter_accrue(&ledgers[first + i].episode, rule, parts[i]);
     if (!signals)
         return;
-    if (LATER && rule->stated.kind == E2C_LIMIT_CHANCE)
+    if (rule->stated.kind == E2C_LIMIT_CHANCE)
         incurred += guide(parts, sums, rule, costs, incurred,
-                          estimate_recent_mean(&self->controllers[index].cost));
-    double teammates = rule->cost->per_team ? 1 : first ? 0 : self->teammates;
+                          GUIDE_WEIGHT * estimate_recent_mean(&self->controllers[index].cost));
+    double teammates = rule->cost->per_team ? 1 : first ? 0 : teammates_of(self, index);
     write_signals(signals, self, rule, parts, teammates, incurred);
 }
 
@@ -227,9 +237,9 @@ static e2c_status gather_totals(e2c_constraints *self) {
 }
 
 static void steer(controller *self, double episodes, double pace, const settings *options) {
-    multiplier_update(&self->weight,
-                      constraint_error(&self->cost, episodes, self->aim, self->range, options),
-                      pace, options);
+    cost_error error = constraint_error(&self->cost, episodes, self->aim, self->range, options);
+    self->noise += (1 - ESTIMATE_FADING) * (error.noise * sqrt(pace) - self->noise);
+    multiplier_update(&self->weight, error, pace, options);
 }
 
 static void update_limit(e2c_constraints *self, uint32_t index, double progress,

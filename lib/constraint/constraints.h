@@ -53,6 +53,7 @@ void constraints_exchange(archive *file, e2c_constraints *self);
 void constraints_exchange_episodes(archive *file, e2c_constraints *self);
 
 /* The part of that which format 1 lacks. */
+void constraints_exchange_noise(archive *file, e2c_constraints *self);
 void constraints_exchange_sums(archive *file, e2c_constraints *self);
 
 #endif

@@ -16,6 +16,7 @@ typedef struct controller {
     double aim;
     double range;                /* The widest cost_range so far. */
     double first_cost, progress; /* The first mean measured, and when the last was. */
+    double noise; /* The moving mean of the error's, for the episodes of a usual update. */
     multiplier weight;
     double reach; /* Of the unseen episode that the test will make room for. */
 } controller;

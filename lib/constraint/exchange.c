@@ -5,6 +5,10 @@
     ARCHIVE_FIELD(file, self->controllers, self->account_count, field, "constraints")
 #define LEDGERS(field) ARCHIVE_FIELD(file, self->ledgers, count, field, "constraints.ledgers")
 
+void constraints_exchange_noise(archive *file, e2c_constraints *self) {
+    CONTROLLERS(noise);
+}
+
 void constraints_exchange(archive *file, e2c_constraints *self) {
     if (self->rules.count == 0)
         return;
@@ -18,6 +22,7 @@ void constraints_exchange(archive *file, e2c_constraints *self) {
     CONTROLLERS(range);
     CONTROLLERS(first_cost);
     CONTROLLERS(progress);
+    constraints_exchange_noise(file, self);
     CONTROLLERS(weight.value);
     CONTROLLERS(weight.integral);
     CONTROLLERS(weight.smoothed_error);

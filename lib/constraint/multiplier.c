@@ -31,7 +31,7 @@ double aim_under_limit(const e2c_limit *stated, const estimate *cost, double ran
 double eased_excess(double first_excess, double progress, const settings *options) {
     if (progress >= options->multiplier_ease)
         return 0;
-    return fmax(first_excess, 0) * pow(1 - progress / options->multiplier_ease, 3);
+    return fmax(first_excess, 0) * pow(1 - progress / options->multiplier_ease, EASE_POWER);
 }
 
 /* The scale is the aim, or less for a cost that varies little, and grows with a lasting distance
@@ -42,7 +42,7 @@ cost_error constraint_error(const estimate *cost, double episodes, double aim, d
     if (!options->multiplier_scaled)
         return (cost_error){excess, 0};
     double size = size_of(aim, cost, range);
-    double scale = clamp(2 * deviation, fmin(size, range) / 10, size);
+    double scale = clamp(2 * deviation, LEAST_ERROR_SCALE * fmin(size, range), size);
     scale = fmax(scale, fabs(estimate_recent_mean(cost) - aim));
     if (scale == 0)
         return (cost_error){0, 0};
@@ -51,8 +51,9 @@ cost_error constraint_error(const estimate *cost, double episodes, double aim, d
 
 /* A run of few updates, as with long episodes, takes larger ones. */
 double update_pace(double progress, const settings *options) {
-    return options->multiplier_scaled && progress > 0 ? clamp(USUAL_UPDATES * progress, 0.25, 5)
-                                                      : 1;
+    return options->multiplier_scaled && progress > 0
+               ? clamp(USUAL_UPDATES * progress, LEAST_PACE, MOST_PACE)
+               : 1;
 }
 
 /* Equation 3 of both papers: the Lagrangian's slope in λ is the cost less its limit. */
@@ -75,7 +76,7 @@ static double pushed(double value, double push, const settings *options) {
  * soon as the cost does, however long the limit was out of reach. */
 static void pid_step(multiplier *self, cost_error error, double pace, const settings *options) {
     bool scaled = options->multiplier_scaled;
-    double rate = options->multiplier_smoothing / (1 + NOISE_SMOOTHING * error.noise * error.noise);
+    double rate = options->multiplier_smoothing / (1 + error.noise * error.noise);
     double before = self->smoothed_error, now = before + rate * (error.value - before);
     self->smoothed_error = now = scaled ? clamp(now, -LARGEST_ERROR, LARGEST_ERROR) : now;
     double step = options->multiplier_rate * pace * (scaled ? now : error.value);

@@ -103,11 +103,12 @@ static const struct {
 } presets[] = {
     {"paper", "actor.layers", "dense64-gru64"},
     {"paper", "actor.shared", "true"},
-    {"paper", "actor.hold", "0"},
+    {"paper", "actor.barrier", "0"},
     {"paper", "actor.learn_deviation", "true"},
     {"paper", "critic.layers", "dense64-gru64"},
     {"paper", "critic.input", "joint"},
     {"paper", "gae", "0"},
+    {"paper", "reward.teammates", "1"},
     {"paper", "cost.gae", "0"},
     {"paper", "cost.discounted", "true"},
     {"paper", "cost.clipped", "false"},

@@ -1,68 +1,80 @@
-/* Every constant that shapes learning and is not the default of a key, by the rule that it belongs
- * to. docs/algorithm.md has the formulas. Judge a change on `make suite`, never on one task. */
+/* The constants of the learner's rules, apart from the defaults of keys. docs/algorithm.md has the
+ * formulas. Judge a change on the whole suite, with `make suite TUNING='NAME=VALUE'`. */
 #ifndef CORE_TUNING_H
 #define CORE_TUNING_H
 
-/* Sizes. A batch is this times the root of the budget, in team steps, within these bounds. */
+/* A batch is this times the root of the budget, in team steps, within these bounds. */
 #define BATCH_FACTOR 1.25
 #define SMALLEST_BATCH 512
 #define LARGEST_BATCH 8192
-#define GAE_LAMBDA 0.85
+#define GAE_LAMBDA 0.9
 
 /* The trust region: the least and the most that an iteration multiplies an actor's rate by. */
 #define RATE_CUT 0.3
 #define RATE_RISE 1.2
 
-/* The fading bias. The first discounts reach over these shares of an episode, and at least
- * SHORTEST_REACH steps. An agent first answers for FIRST_TEAMMATES of its teammates' signals. */
+/* The fading bias. The first discounts reach over these shares of an episode, and at least so many
+ * steps. An agent first answers for a part of its teammates' signals. */
 #define REWARD_REACH 0.67
 #define COST_REACH 0.2
 #define SHORTEST_REACH 10
 #define FIRST_TEAMMATES 0.1
-#define UNBIASED_FROM 0.9 /* A share of the run. */
-#define BIAS_POWER 4      /* The larger, the later the bias goes. */
+#define BLAME_ERRORS 2    /* Standard errors of a cost that count against a larger share of it. */
+#define UNBIASED_FROM 0.7 /* A share of the run. */
 
-/* The barrier. An alternative should keep this share of an even chance at first, falling with the
- * square of the run that is left. A control's mean is held to its bounds this much more firmly. */
+/* The barrier. An alternative should keep this share of an even chance at first. A control's mean
+ * is held to its bounds this much more firmly. */
 #define LEAST_ODDS 0.2
-#define BOUND_STIFFNESS 100
+#define BOUND_STIFFNESS 20
 
-/* How far under its schedule a learned log deviation may be by the end of the run. */
+/* A learned deviation's ceiling falls with this power of the run's progress. Its floor sinks with
+ * the next, until it is DEVIATION_ROOM under the ceiling on a log scale. */
+#define CEILING_POWER 3
+#define FLOOR_POWER 2
 #define DEVIATION_ROOM 6
 
-/* Inputs: the share of the way that a normaliser moves toward its fit in a first iteration. */
-#define NORMALISER_RATE 0.1
+/* Robust inputs. This share of an input's distinct values, less a few, lies within INPUT_REACH
+ * units of their median, as it would for a standard normal. */
+#define INPUT_QUANTILE 0.875
+#define INPUT_SENTINELS 2
+#define INPUT_REACH 1.5
+#define NORMALISER_RATE 0.1 /* The share of the way to its fit that a normaliser first moves. */
 
-/* Signals: the weight of a rollout in moving means, and the most that it may differ from one, in
- * units of its size. Advantages are scaled to this mean size, about that of a standard normal. */
-#define SCALE_RATE 0.1
-#define OUTLIER_SIZES 10
-#define ADVANTAGE_SIZE 0.7
+/* Robust signals. */
+#define CENTRING 1         /* The share of a signal's mean that critics are spared. */
+#define SCALE_RATE 0.1     /* The weight of a rollout in moving means. */
+#define OUTLIER_SIZES 10   /* The most that a rollout may differ from one, in units of its size. */
+#define ADVANTAGE_SIZE 0.7 /* The mean |advantage| after scaling. */
 
-/* Multipliers. Gains add to a λ under the knee and multiply one above it. They are stated for a run
- * of USUAL_UPDATES. Their relative error is at most LARGEST_ERROR, and noise slows its smoothing.
- */
+/* The relative multiplier. Gains add to a λ under the knee and multiply one above it. They are
+ * stated for a run of USUAL_UPDATES, and one update counts for from LEAST_PACE to MOST_PACE of
+ * those. */
 #define MULTIPLIER_KNEE 0.15
 #define USUAL_UPDATES 400
+#define LEAST_PACE 0.25
+#define MOST_PACE 5
+#define LEAST_ERROR_SCALE 0.1 /* A share of the aim, or of the cost's range if that is less. */
 #define LARGEST_ERROR 1.5
-#define NOISE_SMOOTHING 1
 #define ESTIMATE_FADING 0.9 /* The weight that earlier episodes keep in each update. */
 
-/* The margin, in standard errors of the test. Its bound takes about 2; the rest is for the test's
- * own luck and for a policy that misses its aim. It is at least LEAST_MARGIN of the limit, whose
- * size on a cost that has been negative is at least SIGNED_SHARE of the cost's range. */
-#define MARGIN_ERRORS 5.5
-#define LEAST_MARGIN 0.02
-#define SIGNED_SHARE 0.025
+/* The aim. Its margin is in standard errors of the test, whose bound takes about 2; the rest is for
+ * the luck of validation and test, and for a policy that misses its aim. */
+#define MARGIN_ERRORS 7
+#define LEAST_MARGIN 0.03 /* A share of the limit's size. */
+#define SIGNED_SHARE                                                                               \
+    0.025 /* The least size on a cost that has been negative: a share of its range. */
+#define EASE_POWER 3
 
-/* Validation takes this share of `steps`. A failed test counts as losing the run's whole gain in
- * return so many times. An entrant stays in the race on the hope of so many standard errors. */
-#define VALIDATION_SHARE 0.2
-#define FAILURE_PRICE 4
-#define HOPE_ERRORS 2
+/* The weight of the signal that guides toward a chance limit which most episodes break. */
+#define GUIDE_WEIGHT 1
+
+/* The share of its weight that the entropy reward keeps where the task's reward is dense. */
+#define LEAST_NEED 0.1
+
+/* The race. */
+#define VALIDATION_SHARE 0.2  /* Of `steps`. */
+#define FAILURE_PRICE 4       /* Of a failed test, in units of the run's whole gain in return. */
+#define HOPE_ERRORS 2         /* Standard errors of doubt that keep an entrant in the race. */
 #define FORBIDDEN_CUTOFF 0.05 /* Under a limit of 0: see nn/distribution.h. */
 
-#define LATER 1
-#define NEED 1
-#define CUT 1
 #endif

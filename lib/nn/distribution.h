@@ -39,8 +39,9 @@ void distribution_backward(const distribution *self, float *output_gradients,
                            const float *draws);
 
 /* After distribution_backward: adds `weights`, [rows], times the gradient of a barrier that keeps
- * every action within reach. For a choice it is -mean(log p) over the legal alternatives; for a
- * control, half the square of how many deviations its mean lies past its bounds. */
+ * every action within reach. It is half the square of an excess. For a choice that is how far log(n
+ * p) is under `least`, as a mean over its n legal alternatives. For a control it is how many
+ * deviations the mean lies past its bounds, and it counts BOUND_STIFFNESS times. */
 void distribution_add_barrier(const distribution *self, float *output_gradients,
                               const float *weights, float least);
 

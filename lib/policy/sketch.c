@@ -1,6 +1,7 @@
 #include "policy/sketch.h"
 
 #include "core/ranks.h"
+#include "core/tuning.h"
 
 #include <float.h>
 #include <math.h>
@@ -54,9 +55,9 @@ static double order_statistic(const double *values, size_t count, size_t rank) {
     return found;
 }
 
-/* The centre is the median. Seven values in eight, less two for sentinels, lie within 1.5 units of
- * it, as they do within 1.5 deviations of a normal distribution's. An input that has varied by no
- * more than its own rounding has taught the network nothing, so it is silenced. */
+/* The centre is the median, and the scale comes from a quantile of the distances to it. An input
+ * that has varied by no more than its own rounding has taught the network nothing: it is silenced.
+ */
 static void fit(float *fitted, const float *kept) {
     double values[SKETCH_VALUES];
     size_t count = 0;
@@ -65,10 +66,11 @@ static void fit(float *fitted, const float *kept) {
     double centre = order_statistic(values, count, (count - 1) / 2);
     for (size_t i = 0; i < count; i++)
         values[i] = fabs(values[i] - centre);
-    double reach = order_statistic(values, count, MAX(count / 2 + 2, (count - 1) * 7 / 8) - 2);
+    double rank = INPUT_QUANTILE * (double)(count - 1) - INPUT_SENTINELS;
+    double reach = order_statistic(values, count, MAX(count / 2, (size_t)fmax(rank, 0)));
     bool varies = reach > fmax(FLT_EPSILON / 2 * fabs(centre), FLT_MIN);
     fitted[FIT_CENTRE] = (float)centre;
-    fitted[FIT_SCALE] = varies ? (float)fmax(1.5 / reach, FLT_MIN) : 0;
+    fitted[FIT_SCALE] = varies ? (float)fmax(INPUT_REACH / reach, FLT_MIN) : 0;
 }
 
 void sketch_add(sketch *self, const float *in, size_t rows, size_t stride, size_t members) {

@@ -13,9 +13,11 @@
  * agent was active. Targets count everywhere, because a team's outcome goes on without it. */
 enum {
     SUM_SIGNAL,
+    SUM_SIGNAL_SIZE,
     SUM_SHAPED,
     SUM_SHAPED_SQUARE,
     SUM_POTENTIAL,
+    SUM_VALUE,
     SUM_ADVANTAGE,
     SUM_ADVANTAGE_SIZE,
     SUM_ADVANTAGE_SQUARE,
@@ -70,7 +72,7 @@ static void estimate_head(advantages *self, const lane *part, uint32_t head, dou
     const plan *run = seen->plan;
     size_t agents = seen->judges->agents->agent_count, heads = run->head_count;
     discount sum = head_discount(seen, head);
-    double offset = self->scales[head].offset, centre = seen->judges->scales[head].mean;
+    double offset = CENTRING * self->scales[head].offset, centre = seen->judges->scales[head].mean;
     const float *next_values = seen->last_values + part->first * agents * heads + head;
     const float *next_advantages = NULL;
     double total[SUM_KINDS] = {0};
@@ -82,15 +84,19 @@ static void estimate_head(advantages *self, const lane *part, uint32_t head, dou
         float *raw = self->raw + first;
         for (size_t i = 0, at = 0; i < part->count; i++) {
             float onward = seen->endings[slot + i] ? 0 : sum.gamma;
+            bool goes_on = bootstraps(sum, seen->endings[slot + i]);
             double spent = potential_spent(seen, sum, offset, slot + i);
             total[SUM_POTENTIAL] += potential(seen, sum, offset, seen->times[slot + i]);
             for (size_t a = 0; a < agents; a++, at += heads) {
                 double shaped = signals[at] - spent;
-                raw[at] = generalised_advantage((float)shaped, values[at], next_values[at],
+                double paid = shaped + (goes_on ? seen->final_values[first + at] : 0);
+                raw[at] = generalised_advantage((float)paid, values[at], next_values[at],
                                                 next_advantages ? next_advantages[at] : 0, onward,
                                                 sum.lambda);
                 double counted = *active++ ? raw[at] : 0, target = raw[at] + values[at] - centre;
                 total[SUM_SIGNAL] += signals[at];
+                total[SUM_SIGNAL_SIZE] += fabsf(signals[at]);
+                total[SUM_VALUE] += values[at];
                 total[SUM_SHAPED] += shaped;
                 total[SUM_SHAPED_SQUARE] += shaped * shaped;
                 total[SUM_ADVANTAGE] += counted;
@@ -157,7 +163,7 @@ static const double *totals_of(const advantages *self, uint32_t head) {
 /* False for a constant, whatever the rounding of its sums. */
 static bool signal_varies(const double *sums, double rows) {
     double mean = sums[SUM_SHAPED] / rows, variance = sums[SUM_SHAPED_SQUARE] / rows - mean * mean;
-    return sums[SUM_SIGNAL] != 0 && variance > rows * DBL_EPSILON * mean * mean;
+    return sums[SUM_SIGNAL_SIZE] > 0 && variance > rows * DBL_EPSILON * mean * mean;
 }
 
 /* A moving mean that no one value takes further than a few times `size`. */
@@ -180,8 +186,8 @@ static e2c_status rescale_head(advantages *self, uint32_t head, double active, d
     double size = sums[SUM_ADVANTAGE_SIZE] / active;
     summary->advantage_mean = sums[SUM_ADVANTAGE] / active;
     double variance = sums[SUM_ADVANTAGE_SQUARE] / active - pow(summary->advantage_mean, 2);
-    summary->value_mean = old.mean + shift - summary->advantage_mean +
-                          sums[SUM_POTENTIAL] / (double)self->experience->plan->batch;
+    summary->value_mean =
+        sums[SUM_VALUE] / rows + sums[SUM_POTENTIAL] / (double)self->experience->plan->batch;
     summary->explained_variance =
         square > shift * shift ? 1 - variance / (square - shift * shift) : NAN;
     summary->advantage_size = scale->size;
@@ -265,7 +271,7 @@ e2c_status advantages_compute(advantages *self, bool first, const e2c_hooks *hoo
         TRY(rescale_head(self, head, fmax(active, 1), rows));
     double quiet = self->experience->total.counts[COUNT_QUIET_STEPS] / (double)run->batch;
     self->entropy_weight = self->experience->now->entropy_weight;
-    if (run->keys.entropy_mix == MIX_ADVANTAGE && NEED)
+    if (run->keys.entropy_mix == MIX_ADVANTAGE)
         self->entropy_weight *= (float)need_to_explore(quiet);
     for (uint32_t a = 0; a < agents; a++)
         weigh_heads(self, a);

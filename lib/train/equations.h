@@ -3,6 +3,8 @@
 #ifndef TRAIN_EQUATIONS_H
 #define TRAIN_EQUATIONS_H
 
+#include "core/tuning.h"
+
 #include <math.h>
 
 /* Where each agent has its own reward: a mean of them all, in which each teammate's weighs
@@ -44,7 +46,7 @@ static inline void lagrangian_weights(float *weights, unsigned count) {
 /* The entropy reward's share of its weight. Where a task's reward changes in every step it already
  * tells an agent where to go, and the entropy reward only distracts. */
 static inline double need_to_explore(double share_of_steps_without_news) {
-    return 0.1 + 0.9 * share_of_steps_without_news;
+    return LEAST_NEED + (1 - LEAST_NEED) * share_of_steps_without_news;
 }
 
 /* A term of an objective, and its derivative. */

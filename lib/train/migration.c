@@ -11,7 +11,15 @@
 #define NAMES(...) (const char *const[]){__VA_ARGS__}, COUNT(((const char *[]){__VA_ARGS__}))
 
 /* Each struct's fields in their order; null for one that has gone. */
-static void name_fields(archive *file) {
+static void name_fields(archive *file, uint32_t cost_count) {
+    char costs[E2C_MAX_COSTS][16];
+    const char *account[3 + E2C_MAX_COSTS] = {"return", "last_reward", NULL};
+    for (uint32_t c = 0; c < cost_count; c++) {
+        snprintf(costs[c], sizeof costs[c], "cost.%u", c);
+        account[3 + c] = costs[c];
+    }
+    archive_split(file, TENSOR_F64, "rollout.episodes", "rollout.episodes", account,
+                  3 + cost_count);
     archive_split(file, TENSOR_F64, "run.totals", "run",
                   NAMES("seconds", "environment_seconds", "acting_seconds", "update_seconds",
                         "episode_length", "validation_return", NULL));
@@ -28,13 +36,13 @@ static void name_fields(archive *file) {
                   NAMES("step", "begun", "keyed", NULL, NULL, NULL, NULL, NULL));
 }
 
-/* The scales of advantages start again from the next rollout. The untrained return stays unknown.
- */
+/* The scales of advantages start again from the next rollout. */
 static void add_new_state(archive *file, e2c_trainer *self) {
     archive_set_mode(file, ARCHIVE_WRITE);
     advantages_exchange(file, &self->goals);
     inputs_exchange(file, &self->experience.inputs);
     selection_exchange(file, &self->choice);
+    constraints_exchange_noise(file, self->constraints);
     constraints_exchange_sums(file, self->constraints);
     evidence_exchange(file, &self->seen);
     trial_exchange(file, &self->test);
@@ -50,10 +58,8 @@ static void add_new_state(archive *file, e2c_trainer *self) {
 /* A host that left a key at its default then, and does now, has changed nothing. */
 static bool renew_defaults(json_t *saved, const json_t *current) {
     static const char *const former[][2] = {
-        {"validations", "6"},        {"actor.final_deviation", "0.05"},
-        {"actor.hold", "0.85"},      {"actor.learn_deviation", "false"},
-        {"reward.teammates", "1"},   {"cost.teammates", "0.2"},
-        {"multiplier.rate", "0.02"}, {"multiplier.max", "100"}};
+        {"validations", "6"},      {"actor.learn_deviation", "false"}, {"reward.teammates", "1"},
+        {"cost.teammates", "0.2"}, {"multiplier.rate", "0.02"},        {"multiplier.max", "100"}};
     for (size_t i = 0; i < COUNT(former); i++) {
         const char *key = former[i][0], *initial;
         const char *was = json_string_value(json_object_get(saved, key));
@@ -86,7 +92,7 @@ e2c_status migrate_checkpoint(archive *file, json_t *run, e2c_trainer *self) {
         phase = PHASE_ROLLOUT;
     if (has_best)
         archive_rename(file, "best.", phase == PHASE_TEST ? "" : "snapshots.0.");
-    name_fields(file);
+    name_fields(file, self->env->team.cost_count);
     add_new_state(file, self);
     archive_set_mode(file, ARCHIVE_VERIFY);
     TRY(archive_status(file));

@@ -1,17 +1,12 @@
 #include "train/outcome.h"
 
-#include "core/tuning.h"
 #include "train/equations.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* An episode's account: these, and then each cost so far. */
-enum {
-    EPISODE_RETURN,
-    EPISODE_LAST_REWARD,
-    EPISODE_CUT, /* The step after which it is cut short, or 0. */
-    EPISODE_COSTS
-};
+enum { EPISODE_RETURN, EPISODE_LAST_REWARD, EPISODE_COSTS };
 
 struct outcome_scratch {
     float *entropy_rewards; /* [agents] */
@@ -42,20 +37,9 @@ static double *episode_account(const rollout *self, uint32_t instance) {
     return self->episodes + (size_t)instance * account_size(self);
 }
 
-/* Instances that all start together and outlast a rollout would show each batch only one part of
- * an episode. So their first episodes are cut to lengths that spread them out. */
-static uint64_t first_cut(const rollout *self, uint32_t instance) {
-    uint64_t length = self->stage->env->spec.max_steps;
-    if (length <= self->plan->rollout || !CUT)
-        return 0;
-    return length * (self->stage->first_instance + instance) / self->stage->all_instances;
-}
-
-void outcome_begin_episode(rollout *self, const lane *part, const e2c_frame *frame) {
+void outcome_begin_episode(rollout *self, const e2c_frame *frame) {
     double *account = episode_account(self, frame->index);
     memset(account, 0, account_size(self) * sizeof *account);
-    if (part->step == 0)
-        account[EPISODE_CUT] = (double)first_cut(self, frame->index);
     constraints_begin(self->constraints, frame->index);
     if (self->now->entropy_weight > 0)
         entropy_begin(self->entropy, frame->index, frame->observations, frame->keys, frame->active);
@@ -71,8 +55,7 @@ static void note_evidence(rollout *self, const e2c_frame *frame) {
                       constraints_score(self->constraints, frame->index, k));
 }
 
-/* Adds a step to its episode's account, and an episode that is over to the lane's. One that
- * was due to be cut counts nowhere, even if it ends first: that would favour short episodes. */
+/* Adds a step to its episode's account, and an episode that is over to the lane's. */
 static void account_step(rollout *self, rollout_tally *sums, const e2c_frame *frame,
                          double reward) {
     const team *agents = &self->stage->env->team;
@@ -86,8 +69,6 @@ static void account_step(rollout *self, rollout_tally *sums, const e2c_frame *fr
         sums->spent[c] += cost;
     }
     if (!env_episode_over(frame))
-        *frame->truncated = (double)frame->step == account[EPISODE_CUT];
-    if (!env_episode_over(frame) || account[EPISODE_CUT] > 0)
         return;
     constraints_end(self->constraints, frame->index);
     note_evidence(self, frame);
@@ -139,9 +120,9 @@ e2c_status outcome_record(rollout *self, const lane *part, uint32_t worker, cons
             own[head] = scratch->limit_signals[(head - run->first_limit_head) * agents + a];
     }
     rollout_tally *sums = &self->tallies[part->index];
-    uint8_t ending = *frame->terminated ? ENDING_TERMINATED : *frame->truncated * ENDING_TRUNCATED;
     account_step(self, sums, frame, reward);
-    self->endings[slot] = ending ? ending : *frame->truncated * ENDING_CUT;
+    self->endings[slot] =
+        *frame->terminated ? ENDING_TERMINATED : *frame->truncated * ENDING_TRUNCATED;
     self->times[slot] = (float)(frame->step - 1);
     if (self->now->entropy_weight == 0)
         return E2C_OK;
@@ -149,6 +130,13 @@ e2c_status outcome_record(rollout *self, const lane *part, uint32_t worker, cons
 }
 
 void outcome_exchange(archive *file, rollout *self) {
-    archive_tensor(file, TENSOR_F64, self->episodes, self->stage->env->instance_count,
-                   account_size(self), "rollout.episodes");
+    for (size_t i = 0; i < account_size(self); i++) {
+        char cost[32];
+        snprintf(cost, sizeof cost, "cost.%zu", i - EPISODE_COSTS);
+        const char *name = i == EPISODE_RETURN        ? "return"
+                           : i == EPISODE_LAST_REWARD ? "last_reward"
+                                                      : cost;
+        archive_strided(file, TENSOR_F64, self->episodes + i, self->stage->env->instance_count,
+                        account_size(self) * sizeof(double), "rollout.episodes", name);
+    }
 }

@@ -8,10 +8,9 @@
 void outcome_init(rollout *self, arena *memory);
 
 /* After a reset has been accepted: starts the episode in every module. */
-void outcome_begin_episode(rollout *self, const lane *part, const e2c_frame *frame);
+void outcome_begin_episode(rollout *self, const e2c_frame *frame);
 
-/* After a step has been accepted: writes each agent's signal for each head at `slot`, and truncates
- * a first episode that has reached its cut. */
+/* After a step has been accepted: writes each agent's signal for each head at `slot`. */
 e2c_status outcome_record(rollout *self, const lane *part, uint32_t worker, const e2c_frame *frame,
                           size_t slot);
 

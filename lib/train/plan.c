@@ -76,7 +76,7 @@ double plan_progress(const plan *self, uint64_t steps) {
 /* A discount and a share of the blame speed early learning, but bias it. This is how much of them
  * is left: nothing, well before the end. */
 static double bias_left(double progress) {
-    return fmax(1 - pow(progress / UNBIASED_FROM, BIAS_POWER), 0);
+    return fmax(1 - progress / UNBIASED_FROM, 0);
 }
 
 static discount choose_discount(double gamma, double lambda, double reach, double progress) {
@@ -95,7 +95,8 @@ schedule plan_schedule(const plan *self, uint64_t steps, double episode_length) 
     horizon = isnan(horizon) ? (double)keys->steps : horizon;
     double progress = plan_progress(self, steps), next = plan_progress(self, steps + self->batch);
     double fade = keys->entropy_until > 0 ? fmax(0, 1 - progress / keys->entropy_until) : 1;
-    double most = log((1 - next) * keys->actor_deviation + next * keys->actor_final_deviation);
+    double late = keys->actor_learn_deviation ? pow(next, CEILING_POWER) : next;
+    double most = log((1 - late) * keys->actor_deviation + late * keys->actor_final_deviation);
     return (schedule){
         .progress = progress,
         .horizon = horizon,
@@ -109,8 +110,9 @@ schedule plan_schedule(const plan *self, uint64_t steps, double episode_length) 
         .bonus = (float)(keys->actor_bonus * (1 - progress)),
         .barrier = (float)keys->actor_barrier,
         .least_log_odds = (float)log(LEAST_ODDS * pow(1 - progress, 2)),
-        .held_entropy = (float)(keys->actor_hold * pow(1 - progress, 2)),
-        .least_log_std = (float)(most - (keys->actor_learn_deviation ? DEVIATION_ROOM * next : 0)),
+        .least_log_std =
+            (float)(most -
+                    (keys->actor_learn_deviation ? DEVIATION_ROOM * pow(next, FLOOR_POWER) : 0)),
         .most_log_std = (float)most,
     };
 }

@@ -73,8 +73,7 @@ static void learn_deviations(const tile *work, const learner *one, const ppo_pas
 static void actor_backward(tile *work, const learner *one, const float *outputs,
                            const ppo_pass *pass) {
     const rollout *seen = pass->goals->experience;
-    float clip = (float)seen->plan->keys.clip, weight = pass->weight,
-          bonus = seen->now->bonus * pass->gain;
+    float clip = (float)seen->plan->keys.clip, weight = pass->weight, bonus = seen->now->bonus;
     distribution actions = tile_distribution(work, one, seen->agents->policy->math, outputs);
     compare_with_rollout(work, one, pass->goals, &actions);
     const goal *restrict wanted = work->goals;

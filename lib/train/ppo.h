@@ -19,7 +19,6 @@ enum {
 
 typedef struct ppo_pass {
     const advantages *goals;
-    float gain;
     float weight;    /* Of each row in the loss. */
     float *gradient; /* Of the learner's parameters. */
     bool accumulate;

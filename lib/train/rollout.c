@@ -127,7 +127,7 @@ static e2c_status absorb(void *context, lane *part, uint32_t worker) {
         if (env->frames[i].request != E2C_REQUEST_RESET)
             continue;
         TRY(env_accept(env, i));
-        outcome_begin_episode(self, part, &env->frames[i]);
+        outcome_begin_episode(self, &env->frames[i]);
     }
     return E2C_OK;
 }

@@ -30,8 +30,7 @@ enum {
     COUNT_KINDS
 };
 
-/* What came of a step. A cut is the trainer's own truncation of a first episode. */
-enum { ENDING_NONE, ENDING_TERMINATED, ENDING_TRUNCATED, ENDING_CUT };
+enum { ENDING_NONE, ENDING_TERMINATED, ENDING_TRUNCATED };
 
 typedef struct rollout {
     const plan *plan;
@@ -47,8 +46,9 @@ typedef struct rollout {
     float **critic_inputs;  /* [critics] each [slots][rows][inputs] */
     uint8_t **critic_fresh; /* [critics] each [slots][rows] */
     float **chunk_memories; /* [actors + critics] each [chunks][instances][rows][state size] */
-    float *signals;         /* [slots][agents][heads] Rewards and costs. Where the sum goes on
-                               past an ending, they include the value of the final observation. */
+    float *signals;         /* [slots][agents][heads] Rewards and costs. */
+    float *final_values;    /* [slots][agents][heads] Only where a sum goes on past an ending: the
+                               discounted value of the final observation. */
     float *values;          /* [slots][agents][heads] */
     float *last_values;     /* [instances][agents][heads] After the last step. */
     uint8_t *active;        /* [slots][agents] */
@@ -87,7 +87,7 @@ static inline discount head_discount(const rollout *self, uint32_t head) {
 }
 
 static inline bool bootstraps(discount sum, uint8_t ending) {
-    return ending == ENDING_CUT || (ending == ENDING_TRUNCATED && sum.endless);
+    return ending == ENDING_TRUNCATED && sum.endless;
 }
 
 /* The episodes under way, in every module. */

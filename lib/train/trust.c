@@ -186,15 +186,39 @@ static double share_that_fits(double kl, double radius) {
     return sqrt(radius / 2 / kl);
 }
 
-/* The floor stops a deviation from falling, and never lifts that of a warm start. */
+/* A narrow policy needs a small learning rate, which would leave its deviations no way to move.
+ * Their KL does not depend on their size, so they take the whole rate, and at most a quarter of the
+ * radius. */
+static void hasten_deviations(trust_region *self, double radius) {
+    for (uint32_t a = 0; a < actor_count(self); a++) {
+        const learner *one = &self->learning->learners[a];
+        size_t first = net_extras_offset(one->net), count = one->space->control_count;
+        const float *before = self->before[a] + first;
+        float *log_std = net_parameters(one->net) + first;
+        for (size_t i = 0; i < count; i++) {
+            double most = sqrt(radius / 4 / (double)count);
+            double step = (log_std[i] - before[i]) / self->learning->rate_gains[a];
+            log_std[i] = before[i] + (float)fmin(fmax(step, -most), most);
+        }
+    }
+}
+
+/* The floor stops a learned deviation from falling, and never lifts that of a warm start. It gives
+ * way to a large multiplier: if the noise itself breaks a limit, the mean would else retreat. */
 static void bound_deviations(trust_region *self) {
     const rollout *seen = experience_of(self);
+    double steepest = 0;
+    for (uint32_t k = 0; k < e2c_constraints_count(seen->constraints); k++)
+        steepest = fmax(steepest, constraints_reading(seen->constraints, k).multiplier);
+    float room = (float)log1p(steepest * steepest);
     for (uint32_t a = 0; a < actor_count(self); a++) {
         const learner *one = &self->learning->learners[a];
         size_t first = net_extras_offset(one->net);
         float *log_std = net_parameters(one->net) + first;
         for (uint32_t i = 0; i < one->space->control_count; i++) {
-            float least = fminf(self->before[a][first + i], seen->now->least_log_std);
+            float least = seen->now->least_log_std;
+            if (seen->plan->keys.actor_learn_deviation)
+                least = fminf(least - room, self->before[a][first + i]);
             log_std[i] = fminf(fmaxf(log_std[i], least), seen->now->most_log_std);
         }
     }
@@ -202,6 +226,7 @@ static void bound_deviations(trust_region *self) {
 
 e2c_status trust_enforce(trust_region *self, const e2c_hooks *hooks) {
     double radius = experience_of(self)->now->radius;
+    hasten_deviations(self, radius);
     TRY(measure(self, hooks));
     for (uint32_t a = 0; a < actor_count(self); a++) {
         double *gain = &self->learning->rate_gains[a];

@@ -22,8 +22,8 @@ e2c_status trust_init(trust_region *self, arena *memory, update *learning);
 /* Before the update. */
 e2c_status trust_mark(trust_region *self);
 
-/* After it: keeps the deviations of controls to their schedule, and each actor's mean
- * KL(before, after) within the radius. */
+/* After it: brings each actor's mean KL(before, after) within the radius, and then the
+ * deviations of controls within their schedule. */
 e2c_status trust_enforce(trust_region *self, const e2c_hooks *hooks);
 
 #endif

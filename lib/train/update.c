@@ -166,7 +166,6 @@ static e2c_status run_shard(void *context, uint32_t index, uint32_t worker) {
     uint32_t chunk = plan_of(self)->chunk, size = tile_sequences(chunk);
     uint32_t sequences = self->minibatch_size * one->rows, tiles = howmany(sequences, size);
     ppo_pass pass = {.goals = self->goals,
-                     .gain = (float)exp(self->log_gain),
                      .weight = own->row_weight,
                      .gradient = own->shard_gradients + shard->index * own->size,
                      .sums = self->measuring ? shard->losses : NULL};
@@ -293,16 +292,7 @@ e2c_status update_run(update *self, uint64_t seed, const e2c_hooks *hooks) {
         for (uint32_t i = 0; i < self->shards.count; i++)
             self->losses[j] += self->shards.at[i].losses[j];
     }
-    TRY(ranks_sum(hooks, self->losses, loss_count(self)));
-    double entropy = self->losses[LOSS_CHOICE_ENTROPY] / fmax(self->losses[LOSS_ACTIONS], 1);
-    if (self->first_entropy == 0)
-        self->first_entropy = entropy;
-    if (self->first_entropy > 0)
-        self->log_gain = fmin(fmax(self->log_gain + self->goals->experience->now->held_entropy -
-                                       entropy / self->first_entropy,
-                                   0),
-                              5);
-    return E2C_OK;
+    return ranks_sum(hooks, self->losses, loss_count(self));
 }
 
 void update_exchange(archive *file, update *self) {

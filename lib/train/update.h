@@ -15,10 +15,9 @@ typedef struct update {
     segment *segments;
     uint32_t *order; /* Of the segments in this epoch. */
     uint32_t segment_count;
-    tile *tiles;    /* [workers] */
-    double *losses; /* [LOSS_KINDS + limits] Over the last epoch. */
-    uint64_t steps; /* Adam's count. */
-    double first_entropy, log_gain;
+    tile *tiles;        /* [workers] */
+    double *losses;     /* [LOSS_KINDS + limits] Over the last epoch. */
+    uint64_t steps;     /* Adam's count. */
     double *rate_gains; /* [learners] The share of the scheduled learning rate that each takes. */
 
     struct optimiser *optimisers; /* [learners] */

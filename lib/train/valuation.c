@@ -34,6 +34,7 @@ void valuation_init(rollout *self, arena *memory) {
     size_t agents = judges->agents->agent_count;
     uint32_t workers = pool_workers(self->stage->pool);
     ALLOCATE(memory, self->values, times(slots * agents, judges->head_count));
+    ALLOCATE(memory, self->final_values, times(slots * agents, judges->head_count));
     ALLOCATE(memory, self->last_values, times(instances * agents, judges->head_count));
     ALLOCATE(memory, self->critic_inputs, judges->count);
     ALLOCATE(memory, self->critic_fresh, judges->count);
@@ -136,18 +137,15 @@ void valuation_bootstrap(rollout *self, const lane *part, uint32_t worker, size_
     for (size_t i = 0; i < part->count; i++) {
         const e2c_frame *frame = &env->frames[part->first + i];
         uint8_t ending = self->endings[slot + i];
-        float *signals = self->signals + (slot + i) * size;
+        float *final_values = self->final_values + (slot + i) * size;
         const float *values = self->last_values + (part->first + i) * size;
         for (uint32_t head = 0; head < heads; head++) {
             if (!bootstraps(head_discount(self, head), ending))
                 continue;
             float gamma = head_discount(self, head).gamma;
-            float trust =
-                ending == ENDING_CUT
-                    ? 1
-                    : final_value_trust(gamma, (float)MAX(frame->step, env->spec.max_steps));
+            float trust = final_value_trust(gamma, (float)MAX(frame->step, env->spec.max_steps));
             for (size_t j = head; j < size; j += heads)
-                signals[j] += gamma * trust * values[j];
+                final_values[j] = gamma * trust * values[j];
         }
     }
 }

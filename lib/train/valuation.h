@@ -19,8 +19,7 @@ void valuation_record(rollout *self, const lane *part, uint32_t worker, const fl
  * an instance that has just reset are never used. */
 void valuation_peek(rollout *self, const lane *part, uint32_t worker);
 
-/* A truncated task would have gone on, so its signals at `slot` gain the discounted value of its
- * final observation. */
+/* Where a discounted sum is endless, writes the `final_values` of a truncated step at `slot`. */
 void valuation_bootstrap(rollout *self, const lane *part, uint32_t worker, size_t slot);
 
 #endif

@@ -79,7 +79,7 @@ END_TEST
 
 START_TEST(another_preset_replaces_what_came_with_a_files_own) {
     e2c_config *config = config_of("cost.gae=0.25"), *copy;
-    assert_ok(e2c_config_read(config, put_text("own.ini", "actor.hold = 0.5\n")));
+    assert_ok(e2c_config_read(config, put_text("own.ini", "actor.barrier = 0.5\n")));
     assert_ok(e2c_config_read(config, put_text("run.ini",
                                                "preset = default\ngae = 0.5\nclip = 0.5\n"
                                                "cost.teammates = 0.5\nactor.layers = dense5\n")));
@@ -92,7 +92,7 @@ START_TEST(another_preset_replaces_what_came_with_a_files_own) {
     const char *expected[][2] = {{"gae", "0"},
                                  {"clip", "0.5"},
                                  {"cost.gae", "0.25"},
-                                 {"actor.hold", "0.5"},
+                                 {"actor.barrier", "0.5"},
                                  {"cost.teammates", "0.75"}};
     for (size_t i = 0; i < sizeof expected / sizeof *expected; i++)
         assert_value(copy, expected[i][0], expected[i][1]);

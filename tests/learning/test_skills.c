@@ -1,6 +1,5 @@
 /* Values, memory and teams of every kind, on problems whose answer is known. */
 #include "support/toy.h"
-#include "train/trainer.h"
 
 #include <math.h>
 
@@ -18,12 +17,15 @@ static e2c_status five_steps(const e2c_frame *frame, toy_state *state, const toy
 #define VALUES                                                                                     \
     "steps=60000 envs=16 rollout=10 gamma=0.9 cost.gamma=0.9 limit=9 method=c-mappo-team "
 
-START_TEST(truncation_bootstraps_and_termination_does_not) {
-    toy task = {.play = five_steps, .cost_count = 1, .max_steps = 5, .cost = (float)_i};
-    run self = run_whole(&task, config_of(VALUES));
-    const float *first = self.trainer->experience.values;
-    for (int head = 0; head < 2; head++)
-        ck_assert_float_eq_tol(first[head], _i ? 4.095f : 10, 0.05f);
+/* The mean of 10 in every step, or of 4.095, 3.439, 2.71, 1.9 and 1. Without a discount that a key
+ * sets, the value is that of the test: the mean of 5, 4, 3, 2 and 1. */
+START_TEST(truncation_bootstraps_under_a_set_discount_and_termination_never) {
+    toy task = {.play = five_steps, .cost_count = 1, .max_steps = 5, .cost = (float)(_i == 1)};
+    run self =
+        run_whole(&task, config_of(VALUES "%s", _i == 2 ? "gamma=auto cost.gamma=auto" : ""));
+    double expected = (double[]){10, 2.6288, 3}[_i];
+    ck_assert_double_eq_tol(trained(self, "value"), expected, 0.05);
+    ck_assert_double_eq_tol(trained(self, "cost_value/risk"), expected, 0.05);
     run_close(self);
 }
 END_TEST
@@ -40,7 +42,6 @@ static e2c_status settle(const e2c_frame *frame, toy_state *state, const toy *se
 START_TEST(truncation_bootstraps_from_the_final_observation) {
     toy task = {.play = settle, .cost_count = 1, .max_steps = 5};
     run self = run_whole(&task, config_of(VALUES "%s", _i ? "critic.input=joint" : ""));
-    ck_assert_float_eq_tol(self.trainer->experience.values[0], 9, 0.05f);
     ck_assert_double_eq_tol(trained(self, "value"), 9.8, 0.05);
     run_close(self);
 }
@@ -178,7 +179,8 @@ START_TEST(a_single_instance_learns) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, truncation_bootstraps_and_termination_does_not, 0, 2);
+    tcase_add_loop_test(tests, truncation_bootstraps_under_a_set_discount_and_termination_never, 0,
+                        3);
     tcase_add_loop_test(tests, truncation_bootstraps_from_the_final_observation, 0, 2);
     tcase_add_test(tests, a_long_discount_does_not_feed_on_the_final_value);
     tcase_add_loop_test(tests, only_a_gru_remembers_a_cue, 0, 2);

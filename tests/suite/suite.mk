@@ -1,8 +1,9 @@
 # make suite                  trains every task with three seeds, and scores it: see docs/suite.md
 # make suite COMPARE='A B'    prints the results in those directories side by side
+# make suite TUNING='A=1 B=2' does so with other values for constants of lib/core/tuning.h
 # make suite-programs         only builds what suite.py needs; suite-mujoco adds the MuJoCo tasks
 
-.PHONY: suite suite-programs suite-mujoco
+.PHONY: suite suite-programs tuned-library suite-mujoco
 
 WORLD_OBJECTS := $(call objects,tests/suite/world*.c)
 SUITE_OBJECTS := $(WORLD_OBJECTS) $(call objects,tests/suite/task.c tests/suite/table.c)
@@ -32,6 +33,19 @@ suite-mujoco: $(BUILD)/libe2c.so
 wants_mujoco = $(if $(TASKS),$(filter mujoco%,$(TASKS)),$(filter long all,$(SET)))
 suite_option = $(if $($2),--$1='$(subst ','\'',$($2))')
 
+# A library of its own, whose sources find a changed copy of the header first.
+TUNED := $(BUILD)/tuned
+tuned-library:
+	@mkdir -p $(TUNED)/core
+	@for name in $(foreach change,$(TUNING),$(firstword $(subst =, ,$(change)))); do \
+		grep -q "define $$name " lib/core/tuning.h || \
+		{ echo "No constant is called $$name"; exit 1; }; done
+	@sed $(foreach change,$(TUNING),-e '/define $(subst =, /s/ [0-9][^ ]*/ ,$(change))/') \
+		lib/core/tuning.h >$(TUNED)/core/tuning.h
+	@$(MAKE) BUILD=$(TUNED) CPPFLAGS='-iquote $(TUNED)' $(TUNED)/$(SONAME)
+
+suite: LIBRARY ?= $(if $(TUNING),$(TUNED))
+suite: $(if $(TUNING),tuned-library)
 suite: suite-programs $(if $(COMPARE),,$(if $(wants_mujoco),suite-mujoco))
 	@$(RUN_PYTHON) tests/suite/suite.py --build=$(BUILD) $(if $(COMPARE),--compare $(COMPARE)) \
 		$(call suite_option,set,SET) $(call suite_option,tasks,TASKS) \

@@ -1,4 +1,4 @@
-/* What surrounds the update: the seeds of each phase, the staggered start and the trust region. */
+/* What surrounds the update: the seeds of each phase, long episodes and the trust region. */
 #include "support/toy.h"
 
 #include <math.h>
@@ -54,16 +54,14 @@ static e2c_status cost_one(const e2c_frame *frame, toy_state *state, const toy *
     return E2C_OK;
 }
 
-START_TEST(long_episodes_start_staggered_and_count_only_when_whole) {
+START_TEST(episodes_outlast_a_rollout_and_count_when_whole) {
     toy task = {.play = cost_one, .cost_count = 1, .max_steps = 20};
     run self = run_open(&task, config_of("steps=4000 envs=4 rollout=7 limit=5"));
-    run_iterations(self, 3);
-    ck_assert_double_eq(trained(self, "episodes"), 1);
+    run_iterations(self, 2);
+    ck_assert_double_nan(trained(self, "measured/risk"));
+    run_iterations(self, 1);
+    ck_assert_double_eq(trained(self, "episodes"), 4);
     ck_assert_double_eq(trained(self, "measured/risk"), 20);
-    run_iterations(self, 3);
-    ck_assert_double_eq(trained(self, "episodes"), 5);
-    for (uint32_t i = 0; i < 4; i++)
-        ck_assert_uint_eq(e2c_env_frame(self.env, i)->step, (42 - 5 * i) % 20);
     run_close(self);
 }
 END_TEST
@@ -91,6 +89,6 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, only_validation_plays_a_seed_twice);
-    tcase_add_test(tests, long_episodes_start_staggered_and_count_only_when_whole);
+    tcase_add_test(tests, episodes_outlast_a_rollout_and_count_when_whole);
     tcase_add_loop_test(tests, no_update_leaves_the_trust_region, 0, 4);
 }
