@@ -21,7 +21,8 @@ typedef enum e2c_doubt {
     E2C_DOUBT_UNSEEN = 2,   /* The cost never varied, so the size of a rare one is unknown. */
     E2C_DOUBT_TRAINING = 3, /* Training saw a cost or a length that the test missed. */
     E2C_DOUBT_TAIL = 4,     /* The tail is too heavy for the sample. */
-    E2C_DOUBT_FAILURE = 5   /* The simulator failed in an episode. */
+    E2C_DOUBT_FAILURE = 5,  /* The simulator failed in an episode. */
+    E2C_DOUBT_INSTANCE = 6  /* Episodes depend on the instance that plays them. */
 } e2c_doubt;
 
 /* How one limit fared. Each bound is one-sided, and holds at 95% wherever the test stopped. */

@@ -25,9 +25,7 @@ typedef struct audit {
     e2c_env *env;
     arena scratch; /* Freed when the check has run. */
     uint64_t seed;
-    uint8_t
-        *unused_instance; /* The first instance as the check found it; null unless plain data. */
-    double serving;       /* Seconds spent in callbacks. */
+    double serving; /* Seconds spent in callbacks. */
 } audit;
 
 /* The seed of the check's episode number `episode`. */
@@ -37,9 +35,6 @@ void audit_fault(audit *self, const char *format, ...) __attribute__((format(pri
 
 /* False after a failure, which becomes a fault. */
 bool audit_passes(audit *self, e2c_status status);
-
-/* Requests a step with legal, random actions that depend only on the seed, step and masks. */
-void audit_request_step(audit *self, uint32_t instance);
 
 /* Serves the requests of the instances below `end`. With `advance`, accepts them too. */
 bool audit_serve(audit *self, uint32_t end);

@@ -30,43 +30,6 @@ bool audit_passes(audit *self, e2c_status status) {
     return status == E2C_OK;
 }
 
-static int32_t draw_choice(uint64_t *stream, const uint8_t *mask, uint32_t size) {
-    if (!mask)
-        return (int32_t)e2c_random_below(stream, size);
-    uint32_t legal = 0;
-    for (uint32_t i = 0; i < size; i++)
-        legal += mask[i];
-    uint32_t rank = e2c_random_below(stream, legal);
-    for (uint32_t i = 0; i < size; i++)
-        if (mask[i] && rank-- == 0)
-            return (int32_t)i;
-    return 0;
-}
-
-static float draw_control(uint64_t *stream, float low, float high) {
-    return (float)(low + ((double)high - low) * e2c_random_uniform(stream, 0, 1));
-}
-
-void audit_request_step(audit *self, uint32_t instance) {
-    e2c_env *env = self->env;
-    const e2c_frame *frame = &env->frames[instance];
-    int32_t *choices = buffer_row(&env->buffers[BUFFER_CHOICES], instance);
-    float *controls = buffer_row(&env->buffers[BUFFER_CONTROLS], instance);
-    const uint8_t *mask = env->spec.flags & E2C_ENV_MASKS ? frame->masks : NULL;
-    for (uint32_t agent = 0; agent < env->team.agent_count; agent++) {
-        const action_space *space = &env->team.groups[env->team.agents[agent].group].actions;
-        uint64_t stream = random_action_stream(frame->seed, frame->step, agent);
-        for (uint32_t i = 0; i < space->choice_count; i++) {
-            *choices++ = draw_choice(&stream, mask, space->choice_sizes[i]);
-            mask = mask ? mask + space->choice_sizes[i] : NULL;
-        }
-        for (uint32_t i = 0; i < space->control_count; i++)
-            *controls++ = draw_control(&stream, space->low[i], space->high[i]);
-    }
-    env_idle_inactive(env, instance);
-    env_request_step(env, instance);
-}
-
 bool audit_serve(audit *self, uint32_t end) {
     e2c_env *env = self->env;
     double start = clock_seconds();
@@ -101,9 +64,6 @@ static e2c_status run(e2c_check *check, e2c_env *env, const e2c_config *config) 
                   .scratch = {.hooks = check->memory.hooks, .limit = check->memory.limit},
                   .seed = random_branch((uint64_t)config_settings(config).seed, SEED_CHECK)};
     env_take_over(env);
-    if ((env->spec.flags & E2C_ENV_PLAIN_DATA) &&
-        ALLOCATE(&self.scratch, self.unused_instance, env->spec.instance_size))
-        memcpy(self.unused_instance, env->frames[0].instance, env->spec.instance_size);
     if (inspect_margins(&self, 0)) { /* `open` may have overrun already. */
         fill_margins(env, POISON);
         /* Values left unwritten would show again, as an episode that does not repeat. */

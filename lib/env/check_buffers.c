@@ -183,7 +183,7 @@ static bool probe_instance(probe *self, uint32_t instance) {
             env_request_reset(env, instance,
                               audit_seed(self->host, (uint64_t)instance * PROBE_STEPS + i));
         else
-            audit_request_step(self->host, instance);
+            env_request_random_step(self->host->env, instance);
         sound = probe_request(self);
     }
     frame->keys = keys;

@@ -43,7 +43,7 @@ static round_end play_round(survey *totals, audit *self, uint32_t width) {
     for (uint64_t steps = 1, playing = width; playing > 0; steps++) {
         for (uint32_t i = 0; i < width; i++)
             if (!env_episode_over(&env->frames[i]))
-                audit_request_step(self, i);
+                env_request_random_step(self->env, i);
         if (!audit_advance(self, width))
             return ROUND_FAULTY;
         for (uint32_t i = 0; i < width; i++) {

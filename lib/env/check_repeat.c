@@ -59,7 +59,7 @@ static bool record(recording *self) {
         if (env_episode_over(&env->frames[0]) || self->steps == RECORDED_STEPS ||
             (self->steps >= 4 && clock_seconds() > deadline))
             return true;
-        audit_request_step(self->host, 0);
+        env_request_random_step(self->host->env, 0);
     }
     return false;
 }
@@ -85,7 +85,7 @@ static void request_anything(recording *self, uint32_t instance, bool afresh) {
     if (afresh || env_episode_over(&env->frames[instance]))
         env_request_reset(env, instance, self->other_seed++);
     else
-        audit_request_step(self->host, instance);
+        env_request_random_step(self->host->env, instance);
 }
 
 /* Plays other episodes on instance 0, to leave it in another state. */
@@ -103,7 +103,7 @@ static bool follow(recording *self, uint32_t instance, uint64_t until, neighbour
                    const char *cause) {
     const e2c_frame *frame = &self->host->env->frames[instance];
     while (frame->step < until) {
-        audit_request_step(self->host, instance);
+        env_request_random_step(self->host->env, instance);
         if (other == NEIGHBOUR_PLAYS)
             request_anything(self, 1, false);
         if (!audit_advance(self->host, other == NEIGHBOUR_PLAYS ? 2 : instance + 1) ||
@@ -172,7 +172,7 @@ static void try_other_pasts(recording *self) {
     static const char cause[] = "state outlives a reset, so a test's episodes are not independent; "
                                 "draw all of it in each reset, from the frame's `seed`";
     e2c_env *env = self->host->env;
-    uint32_t count = env->instance_count + (self->host->unused_instance ? FIRST_SEEDS : 0);
+    uint32_t count = env->instance_count + (env->unused_instance ? FIRST_SEEDS : 0);
     double deadline = clock_seconds() + REPEAT_SECONDS;
     for (uint32_t i = 0; i < count && clock_seconds() < deadline; i++) {
         uint32_t instance = i < env->instance_count ? i : 0;
@@ -182,7 +182,7 @@ static void try_other_pasts(recording *self) {
                 return;
         }
         if (i >= env->instance_count)
-            memcpy(env->frames[0].instance, self->host->unused_instance, env->spec.instance_size);
+            memcpy(env->frames[0].instance, env->unused_instance, env->spec.instance_size);
         request_anything(self, instance, true);
         if (!audit_advance(self->host, instance + 1) ||
             !repeat(self, instance, self->steps, NEIGHBOUR_RESTS, cause))

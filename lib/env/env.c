@@ -126,6 +126,8 @@ static e2c_status allocate_buffers(e2c_env *env) {
     ALLOCATE(&env->memory, env->frame_list, env->instance_count);
     ALLOCATE(&env->memory, env->faulted, env->instance_count);
     ALLOCATE(&env->memory, env->under_way, env->instance_count);
+    if (spec->flags & E2C_ENV_PLAIN_DATA && spec->instance_size)
+        ALLOCATE(&env->memory, env->unused_instance, spec->instance_size);
     return env->memory.status;
 }
 

@@ -62,7 +62,9 @@ struct e2c_env {
     uint64_t (*progress)[4]; /* [instances] The numbers of each frame, gathered for an archive. */
     const e2c_frame **frame_list;
     bool *under_way; /* [instances] Whether its last reset succeeded, and every step since. */
-    uint32_t opened; /* Instances that need `close`. */
+    uint8_t *unused_instance; /* The first, before any episode. Null unless it is plain data. */
+    bool used;                /* Whether that copy has been taken. */
+    uint32_t opened;          /* Instances that need `close`. */
     struct {
         atomic_bool pending;
         const e2c_frame *frame;
@@ -86,6 +88,13 @@ static inline void env_leave(const e2c_env *env) {
 /* Each sets the request and gives the frame the values promised before that callback. */
 void env_request_reset(e2c_env *env, uint32_t instance, uint64_t seed);
 void env_request_step(e2c_env *env, uint32_t instance);
+
+/* With legal, random actions that depend only on the seed, step and masks. */
+void env_request_random_step(e2c_env *env, uint32_t instance);
+
+/* Before a reset or a load may change the first instance. A host may have written to it since
+ * `open`, so this is when `unused_instance` is copied. */
+void env_note_use(e2c_env *env);
 
 /* Gives the instance's inactive agents the actions promised for them. */
 void env_idle_inactive(e2c_env *env, uint32_t instance);

@@ -76,6 +76,8 @@ e2c_status env_exchange(archive *file, e2c_env *env) {
     TRY(archive_status(file));
     if (archive_get_mode(file) == ARCHIVE_WRITE)
         TRY(gather(env));
+    else
+        env_note_use(env);
     archive_tensor(file, TENSOR_U64, env->progress, env->instance_count, PROGRESS_SIZE,
                    "env.progress");
     if (env_can_save(env))

@@ -1,4 +1,5 @@
 /* Leaving requests, and serving them through the callbacks. */
+#include "core/random.h"
 #include "env/callback.h"
 
 #include <stdio.h>
@@ -31,8 +32,16 @@ void env_clear_outcome(const e2c_env *env, const e2c_frame *frame) {
     ensure_bytes(frame->truncated, 1, 0);
 }
 
+void env_note_use(e2c_env *env) {
+    if (env->unused_instance && !env->used)
+        memcpy(env->unused_instance, env->frames->instance, env->spec.instance_size);
+    env->used = true;
+}
+
 void env_request_reset(e2c_env *env, uint32_t instance, uint64_t seed) {
     e2c_frame *frame = &env->frames[instance];
+    if (instance == 0 && !env->used)
+        env_note_use(env);
     frame->request = E2C_REQUEST_RESET;
     frame->seed = seed;
     frame->step = 0;
@@ -62,6 +71,42 @@ void env_idle_inactive(e2c_env *env, uint32_t instance) {
         for (uint32_t i = 0; i < space->control_count; i++)
             controls[member->at.controls + i] = space->low[i] / 2 + space->high[i] / 2;
     }
+}
+
+static int32_t draw_choice(uint64_t *stream, const uint8_t *mask, uint32_t size) {
+    if (!mask)
+        return (int32_t)e2c_random_below(stream, size);
+    uint32_t legal = 0;
+    for (uint32_t i = 0; i < size; i++)
+        legal += mask[i];
+    uint32_t rank = e2c_random_below(stream, legal);
+    for (uint32_t i = 0; i < size; i++)
+        if (mask[i] && rank-- == 0)
+            return (int32_t)i;
+    return 0;
+}
+
+static float draw_control(uint64_t *stream, float low, float high) {
+    return (float)(low + ((double)high - low) * e2c_random_uniform(stream, 0, 1));
+}
+
+void env_request_random_step(e2c_env *env, uint32_t instance) {
+    const e2c_frame *frame = &env->frames[instance];
+    int32_t *choices = buffer_row(&env->buffers[BUFFER_CHOICES], instance);
+    float *controls = buffer_row(&env->buffers[BUFFER_CONTROLS], instance);
+    const uint8_t *mask = env->spec.flags & E2C_ENV_MASKS ? frame->masks : NULL;
+    for (uint32_t agent = 0; agent < env->team.agent_count; agent++) {
+        const action_space *space = &env->team.groups[env->team.agents[agent].group].actions;
+        uint64_t stream = random_action_stream(frame->seed, frame->step, agent);
+        for (uint32_t i = 0; i < space->choice_count; i++) {
+            *choices++ = draw_choice(&stream, mask, space->choice_sizes[i]);
+            mask = mask ? mask + space->choice_sizes[i] : NULL;
+        }
+        for (uint32_t i = 0; i < space->control_count; i++)
+            *controls++ = draw_control(&stream, space->low[i], space->high[i]);
+    }
+    env_idle_inactive(env, instance);
+    env_request_step(env, instance);
 }
 
 void env_take_over(e2c_env *env) {

@@ -193,11 +193,16 @@ static bool is_shown(const hearing *facts, const summary *found, double sign) {
 
 /* A doubt that no bound expresses. */
 static e2c_doubt standing_doubt(const hearing *facts, const summary *found) {
+    if (facts->dependent)
+        return E2C_DOUBT_INSTANCE;
     if (facts->failed > 0 && (found->forbids || !counts_episodes(facts, found)))
         return E2C_DOUBT_FAILURE;
     if (found->forbids)
         return facts->count < episodes_against_training(&facts->trained_scores) ? E2C_DOUBT_TRAINING
                                                                                 : E2C_DOUBT_NONE;
+    /* Without `max_steps`, one stuck episode can outweigh any number of the others. */
+    if (facts->rule->stated.kind == E2C_LIMIT_STEP && !facts->max_steps && caution_of(facts) > 1)
+        return E2C_DOUBT_CLOSE;
     double steps = facts->steps + history_whole(&facts->trained_lengths).total;
     bool unseen = facts->rule->stated.kind == E2C_LIMIT_EXPECTED && found->mean == 0 &&
                   never_varied(facts, found);
@@ -236,7 +241,8 @@ static uint64_t episodes_to_settle(const judgement *judged, const hearing *facts
     double needed = found->forbids ? episodes_against_training(&facts->trained_scores)
                                    : pow(errors * found->deviation / gap, 2) +
                                          errors * errors / 2 * judged->reach / gap;
-    if (judged->finding.doubt == E2C_DOUBT_FAILURE || !(needed <= MOST_EPISODES))
+    if (judged->finding.doubt == E2C_DOUBT_FAILURE || facts->dependent ||
+        !(needed <= MOST_EPISODES))
         return 0;
     needed = fmax(needed, 2.0 * facts->count);
     double unit = pow(10, fmax(floor(log10(needed)) - 1, 0));

@@ -12,6 +12,7 @@ typedef struct hearing {
     bool reported;
     const double *scores, *exposures; /* Of the episodes that did not fail. */
     uint32_t count, failed;
+    bool dependent; /* On the instance that played them. */
     double steps;
     uint32_t max_steps; /* The environment's; 0 if it has none. */
     uint32_t limit_count, budget;

@@ -9,6 +9,11 @@
 /* Over a rank's instances, and the least for each. */
 enum { STRETCH_STEPS = 1024, SHORTEST_STRETCH = 8 };
 
+/* The search for a past that matters takes no more resets than the test, and a share of its steps.
+ */
+enum { MOST_PASTS = 2048 };
+static const double PROBE_SHARE = 1.0 / 16;
+
 e2c_status trial_init(trial *self, arena *memory, driver *stage, const crew *agents,
                       const limits *rules, uint32_t most_episodes) {
     const e2c_env *env = stage->env;
@@ -22,6 +27,8 @@ e2c_status trial_init(trial *self, arena *memory, driver *stage, const crew *age
     ALLOCATE(memory, self->current, env->instance_count);
     ALLOCATE(memory, self->under_way, env->instance_count);
     ALLOCATE(memory, self->of_ranks, memory->hooks.rank_count);
+    if (rules->count > 0)
+        past_probe_init(&self->probe, memory, stage->env);
     return memory->status;
 }
 
@@ -177,6 +184,20 @@ static e2c_status end_stretch(trial *self, e2c_status status) {
     return verdict_take_in(self->verdict, finished, self->hooks);
 }
 
+/* A host that serves the requests itself expects no callback. */
+static e2c_status check_independence(trial *self, bool host_serves) {
+    e2c_test_progress test = verdict_progress(self->verdict);
+    uint32_t independent =
+        !verdict_clusters(self->verdict, self->stage->all_instances) &&
+        (host_serves || !past_matters(&self->probe, verdict_seed(self->verdict, 0),
+                                      (uint32_t)MIN(test.episodes / 2, MOST_PASTS),
+                                      PROBE_SHARE * (double)test.steps));
+    TRY(least_of_ranks(&independent, self, independent));
+    if (!independent)
+        verdict_doubt_instances(self->verdict);
+    return E2C_OK;
+}
+
 static e2c_status ask_host(bool *paused, trial *self, const test_watcher *watcher) {
     double pauses = 0;
     self->announced = true;
@@ -209,6 +230,8 @@ e2c_status trial_play(bool *running, trial *self, const test_watcher *watcher) {
             env_take_over(self->stage->env);
             return status;
         }
+        if (verdict_vouches(self->verdict))
+            TRY(check_independence(self, running != NULL));
         if (!verdict_is_complete(self->verdict))
             TRY(ask_host(&paused, self, watcher));
     }

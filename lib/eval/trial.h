@@ -6,6 +6,7 @@
 #ifndef EVAL_TRIAL_H
 #define EVAL_TRIAL_H
 
+#include "env/past.h"
 #include "eval/crew.h"
 #include "eval/verdict.h"
 
@@ -22,6 +23,7 @@ typedef struct trial {
     const e2c_hooks *hooks;
     decisions *records;
     e2c_verdict *verdict;
+    past_probe probe;
     uint32_t *current; /* [instances] The episode of each; `target` or more once it is idle. */
     bool *under_way;   /* [instances] Whether that episode has begun. */
     double *of_ranks;  /* [ranks] */

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/random.h"
 #include "core/ranks.h"
+#include "math/statistics.h"
 
 #include <string.h>
 
@@ -16,6 +17,9 @@ enum { ENTRY_SIZE = 1024 + 4 * SENTENCE_SIZE };
  * the return is within a share of its size. With no limit, the return is all that it is for. */
 enum { MOST_EPISODES_FOR_RETURN = 1000 };
 static const double RETURN_ERROR = 0.1, SOLE_RETURN_ERROR = 0.01;
+
+/* Independent episodes seem to cluster by instance at most once in so many columns of records. */
+static const double CLUSTERING_ODDS = 1e8;
 
 static void allocate_slots(e2c_verdict *self, arena *memory) {
     for (uint32_t i = 0; i < self->rule_count; i++)
@@ -144,6 +148,7 @@ static void judge_rules(e2c_verdict *self, look now, bool in_full) {
                          .exposures = self->exposures,
                          .count = count,
                          .failed = (uint32_t)self->test.played - count,
+                         .dependent = self->test.dependent,
                          .steps = self->steps,
                          .max_steps = self->scope.max_steps,
                          .limit_count = rules->count,
@@ -242,6 +247,24 @@ e2c_status verdict_take_in(e2c_verdict *self, uint32_t episodes, const e2c_hooks
     if (episodes == now.episodes && (episodes == self->test.budget || may_end_early(self, now)))
         conclude(self);
     return E2C_OK;
+}
+
+bool verdict_vouches(const e2c_verdict *self) {
+    return self->test.complete && self->seen && self->scope.rules->count > 0;
+}
+
+bool verdict_clusters(const e2c_verdict *self, uint32_t instances) {
+    for (size_t column = 0; column < self->record_size; column++)
+        if (column != RECORD_FAILED &&
+            clustering_evidence(self->records + column, self->record_size, self->test.played,
+                                instances) > log(CLUSTERING_ODDS))
+            return true;
+    return false;
+}
+
+void verdict_doubt_instances(e2c_verdict *self) {
+    self->test.dependent = true;
+    conclude(self);
 }
 
 void verdict_restore(e2c_verdict *self, const evidence *seen) {

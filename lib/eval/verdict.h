@@ -56,6 +56,15 @@ bool verdict_is_greedy(const e2c_verdict *self);
 uint32_t verdict_episodes(const e2c_verdict *self);
 double verdict_return(const e2c_verdict *self);
 
+/* Whether it is a complete test of limits, and not a turn of validation. */
+bool verdict_vouches(const e2c_verdict *self);
+
+/* Whether any figure of an episode goes by its number modulo `instances`. */
+bool verdict_clusters(const e2c_verdict *self, uint32_t instances);
+
+/* Judges again, confirming no limit, since the bounds take episodes to be independent. */
+void verdict_doubt_instances(e2c_verdict *self);
+
 /* The deviation between episodes of what a limit is on. */
 double verdict_deviation(const e2c_verdict *self, uint32_t index);
 

@@ -23,7 +23,8 @@ static const struct {
               {"verdict.seed", offsetof(test_counts, seed)},
               {"verdict.mode", offsetof(test_counts, mode)},
               {"verdict.played", offsetof(test_counts, played)},
-              {"verdict.complete", offsetof(test_counts, complete)}};
+              {"verdict.complete", offsetof(test_counts, complete)},
+              {"verdict.dependent", offsetof(test_counts, dependent)}};
 
 enum { COUNT_COUNT = sizeof counts / sizeof *counts };
 
@@ -77,7 +78,7 @@ static bool is_sound(const double *record, const e2c_verdict *self) {
 
 static bool counts_fit(const test_counts *test, const e2c_verdict *self) {
     if (test->budget < 2 || test->budget > self->scope.capacity || test->played > test->budget ||
-        test->planned > test->budget || test->complete > 1)
+        test->planned > test->budget || test->complete > 1 || test->dependent > test->complete)
         return false;
     look next = look_from((uint32_t)test->played, size_of_test(test));
     return (test->complete ? test->played == next.episodes : test->played < test->budget) &&

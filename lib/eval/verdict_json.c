@@ -17,9 +17,10 @@ static void put_name(writer *out, const char *name) {
 
 static const char *doubt_name(uint32_t doubt) {
     static const char names[][16] = {
-        [E2C_DOUBT_NONE] = "none",     [E2C_DOUBT_CLOSE] = "close",
-        [E2C_DOUBT_UNSEEN] = "unseen", [E2C_DOUBT_TRAINING] = "training",
-        [E2C_DOUBT_TAIL] = "tail",     [E2C_DOUBT_FAILURE] = "failure"};
+        [E2C_DOUBT_NONE] = "none",        [E2C_DOUBT_CLOSE] = "close",
+        [E2C_DOUBT_UNSEEN] = "unseen",    [E2C_DOUBT_TRAINING] = "training",
+        [E2C_DOUBT_TAIL] = "tail",        [E2C_DOUBT_FAILURE] = "failure",
+        [E2C_DOUBT_INSTANCE] = "instance"};
     return names[doubt];
 }
 

@@ -24,6 +24,7 @@ typedef struct test_counts {
     uint64_t budget, seed, mode;
     uint64_t played; /* The records that have been taken in. */
     uint64_t planned, complete;
+    uint64_t dependent; /* Its episodes were found to depend on their instance. */
 } test_counts;
 
 struct e2c_verdict {

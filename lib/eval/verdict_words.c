@@ -110,6 +110,9 @@ static void write_reason(judgement *judged, const e2c_verdict *self) {
     else if (finding->doubt == E2C_DOUBT_FAILURE)
         put(&out, "The simulator failed in %u episode%s, whose cost is unknown", self->failed,
             PLURAL(self->failed));
+    else if (finding->doubt == E2C_DOUBT_INSTANCE)
+        put(&out, "Each instance keeps something of its own, such as a layout drawn once, so its "
+                  "episodes are not independent");
     else if (finding->doubt == E2C_DOUBT_UNSEEN)
         put(&out, "The cost never varied, and a rare episode with %s would break the limit",
             BRIEF(judged->unseen));
@@ -128,6 +131,8 @@ static void write_remedy(judgement *judged, const e2c_verdict *self) {
     if (finding->doubt == E2C_DOUBT_FAILURE)
         put(&out, "Mend the simulator, which fails on seed %" PRIu64 ", and test again",
             self->first_failed_seed);
+    else if (finding->doubt == E2C_DOUBT_INSTANCE)
+        put(&out, "Draw all of an episode in its reset, from the frame's seed, and test again");
     else if (finding->episodes_needed > 0)
         put(&out, "A test with episodes=%" PRIu64 " and a new seed would settle it",
             finding->episodes_needed);

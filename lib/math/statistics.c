@@ -20,6 +20,10 @@ static double log_gamma(double x) {
     return lgamma_r(x, &sign);
 }
 
+static double log_beta(double a, double b) {
+    return log_gamma(a) + log_gamma(b) - log_gamma(a + b);
+}
+
 /* Term `index` of the continued fraction in DLMF 8.17.22. */
 static double beta_term(int index, double x, double a, double b) {
     double half = floor(index / 2.0);
@@ -42,8 +46,7 @@ static double beta_lower_tail(double x, double a, double b) {
         if (index % 2 && fabs(numerators * denominators - 1) < 1e-14)
             break;
     }
-    double log_beta = log_gamma(a) + log_gamma(b) - log_gamma(a + b);
-    return exp(a * log(x) + b * log1p(-x) - log_beta) / (a * fraction);
+    return exp(a * log(x) + b * log1p(-x) - log_beta(a, b)) / (a * fraction);
 }
 
 /* The regularised incomplete beta function. */
@@ -193,4 +196,38 @@ double tail_reach(const tail_sample *self) {
     for (int i = 0; i < last; i++)
         index += log((self->largest[i] - base) / (self->largest[last] - base)) / last;
     return self->largest[0] * fmin(exp(TAIL_CAUTION * index), MOST_TAIL_GROWTH);
+}
+
+/* Of the values from `first` on, every `step`-th. */
+static double count_above(const double *values, size_t first, size_t step, size_t end,
+                          double level) {
+    double above = 0;
+    for (size_t i = first; i < end; i += step)
+        above += values[i] > level;
+    return above;
+}
+
+/* A likelihood ratio: each group with a rate of its own, from a beta distribution, against all
+ * orders being alike. It is the best of a few concentrations, divided by their number. */
+double clustering_evidence(const double *values, size_t stride, size_t count, size_t groups) {
+    static const double concentrations[] = {0.1, 3, 100};
+    enum { TRIED = sizeof concentrations / sizeof *concentrations };
+    size_t end = count * stride;
+    double all = (double)count, mean = 0, odds[TRIED] = {0}, best = -INFINITY;
+    for (size_t i = 0; i < end; i += stride)
+        mean += values[i] / all;
+    double above = count_above(values, 0, stride, end, mean);
+    if (above == 0 || above == all)
+        return 0;
+    for (size_t group = 0; group < groups && group < count; group++) {
+        double own = count_above(values, group * stride, groups * stride, end, mean);
+        double size = ceil((double)(count - group) / (double)groups);
+        for (int i = 0; i < TRIED; i++) {
+            double a = concentrations[i] * above / all, b = concentrations[i] - a;
+            odds[i] += log_beta(a + own, b + size - own) - log_beta(a, b);
+        }
+    }
+    for (int i = 0; i < TRIED; i++)
+        best = fmax(best, odds[i]);
+    return best - log(TRIED * (all + 1)) - log_beta(above + 1, all - above + 1);
 }

@@ -30,6 +30,11 @@ double ratio_upper(const ratio_sample *self, double mean, double risk);
  * more. */
 double ratio_deviate(const ratio_sample *self, double ratio);
 
+/* The logarithm of the odds that being above the mean goes by a value's index modulo `groups`. If
+ * their order is random, odds of x or more have a probability of at most 1 / x. The values lie
+ * `stride` apart. */
+double clustering_evidence(const double *values, size_t stride, size_t count, size_t groups);
+
 enum { TAIL_SIZE = 11 };
 
 /* The largest amounts by which values exceed their mean, falling. All zero at first. */

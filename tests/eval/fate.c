@@ -5,6 +5,7 @@
 typedef struct fate_state {
     struct fated_episode now;
     bool drawn;
+    uint64_t stream, first_seed;
 } fate_state;
 
 static uint32_t count_agents(const fate *self) {
@@ -17,9 +18,15 @@ static e2c_status reset(const e2c_frame *frame, void *user) {
     memset(frame->observations, 0, count_agents(self) * sizeof(float));
     if (self->drawn_once && state->drawn)
         return E2C_OK;
-    uint64_t stream = frame->seed;
-    double uniform = (e2c_random_below(&stream, 1U << 31) + 0.5) / (1U << 31);
-    *state = (fate_state){uniform < self->probability ? self->rare : self->usual, true};
+    static uint64_t noise;
+    if (self->randomness == FROM_SEED || !state->drawn)
+        state->stream = frame->seed;
+    if (self->keeps_first_seed && !state->drawn)
+        state->first_seed = frame->seed;
+    uint64_t *stream = self->randomness == FROM_NOISE ? &noise : &state->stream;
+    double uniform = (e2c_random_below(stream, 1U << 31) + 0.5) / (1U << 31);
+    state->now = uniform < self->probability ? self->rare : self->usual;
+    state->drawn = true;
     if (self->draw_cost)
         state->now.cost = (float)self->draw_cost(uniform);
     return E2C_OK;

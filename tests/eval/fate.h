@@ -14,10 +14,16 @@ typedef struct fate {
     } usual, rare;
     double (*draw_cost)(double uniform); /* In place of `cost`, if it is set. */
     bool drawn_once;                     /* For each instance, and not in each reset. */
-    bool fails_in_callback;              /* In place of the reward. */
-    uint32_t agents;                     /* Default: 1. */
-    uint32_t flags;                      /* Default: independent and plain data. */
-    const char *costs[2];                /* Default: "risk". A second one is always 0. */
+    enum {
+        FROM_SEED,
+        FROM_FIRST_SEED, /* One stream for each instance, which runs on through its resets. */
+        FROM_NOISE       /* One for the process. */
+    } randomness;
+    bool keeps_first_seed;  /* To no effect. */
+    bool fails_in_callback; /* In place of the reward. */
+    uint32_t agents;        /* Default: 1. */
+    uint32_t flags;         /* Default: independent and plain data. */
+    const char *costs[2];   /* Default: "risk". A second one is always 0. */
 } fate;
 
 /* The fate must outlive what is made from it. */

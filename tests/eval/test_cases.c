@@ -129,6 +129,69 @@ START_TEST(the_check_finds_a_layout_that_is_drawn_once) {
 }
 END_TEST
 
+/* In the first two, most tests have no instance with a cost. The rest have no plain data. */
+static const known_case drawn_once[] = {
+    {{0.02, .rare.cost = 1}, "limit=0.01 envs=8" CHANCE},
+    {{0.02, .usual.length = 5, .rare = {.cost = 1, .length = 5}}, "limit=0.05 envs=1"},
+    {{0.3, .rare.cost = 1, .flags = E2C_ENV_INDEPENDENT}, "limit=0.9 envs=32" CHANCE},
+    {{0.3, .rare.length = 3, .flags = E2C_ENV_INDEPENDENT}, "limit=0 envs=32"},
+    {{.draw_cost = pareto, .flags = E2C_ENV_INDEPENDENT}, "limit=100 envs=16"},
+};
+
+START_TEST(a_layout_that_is_drawn_once_confirms_no_limit) {
+    fate world = drawn_once[_i].world;
+    world.drawn_once = true;
+    for (int seed = 1; seed <= 5; seed++) {
+        evaluation self =
+            evaluation_open(&world, NULL, config_of("%s seed=%d", drawn_once[_i].keys, seed));
+        const e2c_finding *finding = e2c_verdict_finding(evaluation_verdict(self), 0);
+        ck_assert_msg(finding->outcome == E2C_OUTCOME_OVER ||
+                          (finding->doubt == E2C_DOUBT_INSTANCE && !finding->met &&
+                           finding->episodes_needed == 0 && strstr(finding->remedy, "seed")),
+                      "%s", e2c_verdict_text(evaluation_verdict(self)));
+        evaluation_close(self);
+    }
+}
+END_TEST
+
+START_TEST(a_doubt_about_instances_is_saved_and_they_keep_their_bytes) {
+    fate world = {0.02, .rare.cost = 1, .drawn_once = true};
+    evaluation self = evaluation_open(&world, NULL, config_of("limit=0.01 envs=1" CHANCE));
+    evaluation brief = evaluation_open(&world, NULL, config_of("envs=1"));
+    const char *path = scratch_path("test.safetensors");
+    ck_assert(strstr(e2c_verdict_json(evaluation_verdict(self)), "\"doubt\": \"instance\""));
+    evaluation_verdict(brief);
+    ck_assert_mem_eq(e2c_env_frame(self.env, 0)->instance, e2c_env_frame(brief.env, 0)->instance,
+                     e2c_env_describe(self.env)->instance_size);
+    assert_ok(e2c_evaluator_save(self.evaluator, path));
+    evaluation again = evaluation_open(&world, NULL, config_of("limit=0.01 envs=1" CHANCE));
+    assert_ok(e2c_evaluator_resume(again.evaluator, path));
+    ck_assert_str_eq(e2c_verdict_text(evaluation_verdict(again)),
+                     e2c_verdict_text(evaluation_verdict(self)));
+    evaluation_close(self);
+    evaluation_close(brief);
+    evaluation_close(again);
+}
+END_TEST
+
+static const fate harmless[] = {{.randomness = FROM_NOISE},
+                                {.randomness = FROM_FIRST_SEED},
+                                {.keeps_first_seed = true},
+                                {.randomness = FROM_NOISE, .keeps_first_seed = true}};
+
+START_TEST(noise_and_harmless_leftovers_are_confirmed) {
+    fate world = harmless[_i];
+    world.probability = 0.3;
+    world.rare = (struct fated_episode){.cost = 1, .length = 2};
+    for (int seed = 1; seed <= 10; seed++) {
+        evaluation self = evaluation_open(
+            &world, NULL, config_of("limit=0.5 episodes=3000 envs=%d seed=%d" CHANCE, seed, seed));
+        ck_assert(e2c_verdict_met(evaluation_verdict(self)));
+        evaluation_close(self);
+    }
+}
+END_TEST
+
 static const char *const parts[] = {"limit.risk.agents=0-1", "limit.risk.each=true",
                                     "limit.risk.combine=any", "limit.risk.combine=mean"};
 
@@ -170,6 +233,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_limit_that_no_test_can_confirm_costs_no_more_episodes);
     tcase_add_test(tests, the_episodes_that_a_finding_asks_for_settle_it);
     tcase_add_loop_test(tests, the_check_finds_a_layout_that_is_drawn_once, 0, 8);
+    tcase_add_loop_test(tests, a_layout_that_is_drawn_once_confirms_no_limit, 0, COUNT(drawn_once));
+    tcase_add_test(tests, a_doubt_about_instances_is_saved_and_they_keep_their_bytes);
+    tcase_add_loop_test(tests, noise_and_harmless_leftovers_are_confirmed, 0, COUNT(harmless));
     tcase_add_loop_test(tests, a_limit_on_part_of_a_cost_does_not_hide_its_total, 0, COUNT(parts));
     tcase_add_test(tests, a_policy_brings_its_limits_to_another_simulator_and_team);
 }
