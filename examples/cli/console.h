@@ -20,6 +20,11 @@ const char *failure_message(void);
 outcome from_input(e2c_status status);
 outcome from_work(e2c_status status);
 
+/* Whether the simulator is to blame, so that the work is worth saving for another try. */
+static inline bool simulator_failed(e2c_status status) {
+    return status == E2C_ERROR_ENVIRONMENT || status == E2C_ERROR_CALLBACK;
+}
+
 /* Prints nothing from now on, for every rank but the first. */
 void console_mute(void);
 

@@ -189,7 +189,7 @@ static e2c_status check_independence(trial *self, bool host_serves) {
     e2c_test_progress test = verdict_progress(self->verdict);
     uint32_t independent =
         !verdict_clusters(self->verdict, self->stage->all_instances) &&
-        (host_serves || !past_matters(&self->probe, verdict_seed(self->verdict, 0),
+        (host_serves || !past_matters(&self->probe, verdict_seed(self->verdict, UINT32_MAX),
                                       (uint32_t)MIN(test.episodes / 2, MOST_PASTS),
                                       PROBE_SHARE * (double)test.steps));
     TRY(least_of_ranks(&independent, self, independent));

@@ -148,8 +148,7 @@ const scenario scenarios[] = {
     {"step: independent steps", STEP, scattered_steps, 0.04, .truth = 0.04},
     {"step: whole episodes", STEP, spell, 0.04, .truth = 0.04},
     {"step: the ends of long episodes", STEP, worn_out, 0.25, .truth = 0.100112915},
-    {"step: a long, stuck episode in 0.2%", STEP, stuck, 0.002, .truth = 0.4 / 2.396,
-     .hidden = true},
+    {"step: a long, stuck episode in 0.2%", STEP, stuck, 0.002, .truth = 0.4 / 2.396},
     {"step, at least: 95%", STEP AT_LEAST, spell, 0.95, .truth = 0.95, .best = 1},
 };
 

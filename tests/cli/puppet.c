@@ -8,6 +8,7 @@
  *   PUPPET_NAME, PUPPET_COST      its name, and that of its cost
  *   PUPPET_PRICE, PUPPET_REWARD   what the risky choice costs and earns
  *   PUPPET_BAD_SEED               the episode that observes NaN
+ *   PUPPET_NOISY                  its rewards do not follow from the seed
  *   PUPPET_PLAIN                  it lacks the key `env.note` */
 #include <e2c/e2c.h>
 #include <fcntl.h>
@@ -24,7 +25,7 @@ enum fault { NONE, CRASH, UNWRITTEN };
 #define HOSTILE "=<img src=x onerror=alert(1)>\"&',</script>é"
 
 typedef struct options {
-    int32_t length, fault, hostile, draws;
+    int32_t length, fault, hostile, draws, noisy;
     float price, reward;
     uint64_t bad_seed;
 } options;
@@ -62,6 +63,7 @@ static e2c_status step(const e2c_frame *frame, void *user) {
         frame->costs[agent] = chosen->price * (float)frame->choices[agent];
         frame->rewards[0] += chosen->reward * (float)frame->choices[agent];
     }
+    frame->rewards[0] += (float)(chosen->noisy * steps_taken % 97);
     observe(frame, user);
     return obey_files(user);
 }
@@ -112,6 +114,7 @@ static const char *variable(const char *name, const char *otherwise) {
 e2c_status e2c_plugin_create(e2c_env **env, e2c_config *config) {
     options chosen = {.length = 10,
                       .draws = 1,
+                      .noisy = getenv("PUPPET_NOISY") != NULL,
                       .price = strtof(variable("PUPPET_PRICE", "1"), NULL),
                       .reward = strtof(variable("PUPPET_REWARD", "1"), NULL),
                       .bad_seed = strtoull(variable("PUPPET_BAD_SEED", "0"), NULL, 10)};

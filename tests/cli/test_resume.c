@@ -109,6 +109,12 @@ END_TEST
 
 #define REBUILD "echo more >> maze.so"
 
+START_TEST(noise_gives_a_finished_run_that_missed_no_other_try) {
+    assert_run("PUPPET_NOISY=1 e2c train $PUPPET limit=-1 --out a", 3, "NOT MET");
+    assert_run("PUPPET_NOISY=1 e2c train a --resume 2>&1 | grep -c 'has changed'", 1, "0");
+}
+END_TEST
+
 START_TEST(a_finished_run_is_tested_again_on_a_simulator_that_has_changed) {
     assert_shell("cp $PUPPET maze.so && e2c train maze.so limit=30 --out run && cp -r run copy &&"
                  "e2c train run --resume && diff -r run copy");
@@ -272,6 +278,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_second_signal_kills);
     tcase_add_test(tests, a_directory_serves_one_process);
     tcase_add_loop_test(tests, a_process_whose_directory_was_replaced_writes_no_more, 0, 4);
+    tcase_add_test(tests, noise_gives_a_finished_run_that_missed_no_other_try);
     tcase_add_loop_test(tests, a_finished_run_is_tested_again_on_a_simulator_that_has_changed, 0,
                         2);
     tcase_add_test(tests, an_extension_keeps_the_earlier_result_even_if_it_is_killed);

@@ -37,6 +37,10 @@ START_TEST(only_validation_plays_a_seed_twice) {
         const e2c_episode *episode = e2c_verdict_episode(e2c_trainer_verdict(self.trainer), i);
         ck_assert_int_eq(uses_of(&seeds, episode->seed), 1);
     }
+    /* What follows the test is its search for state that outlives a reset. */
+    while (seeds.at[seeds.count - 1] !=
+           e2c_verdict_episode(e2c_trainer_verdict(self.trainer), 99)->seed)
+        seeds.count--;
     int shared = 0;
     for (size_t i = 0; i < seeds.count; i++) {
         int uses = uses_of(&seeds, seeds.at[i]);

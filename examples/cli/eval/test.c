@@ -90,7 +90,7 @@ static outcome test_condition(evaluation *self) {
     self->pace = (test_pace){0};
     e2c_evaluator_on_progress(self->evaluator, on_progress, self);
     e2c_status status = e2c_evaluator_run(self->evaluator);
-    if (status == E2C_ERROR_ENVIRONMENT || status == E2C_ERROR_CALLBACK)
+    if (simulator_failed(status))
         return save_for_later(self, e2c_error_message());
     if (status != E2C_OK)
         return from_work(status);

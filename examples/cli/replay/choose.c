@@ -119,33 +119,50 @@ outcome replays_save(const char *directory, const json_t *replays) {
     return result;
 }
 
+enum { NOISE_TRIES = 16 };
+
 static bool is_near(double value, double other) {
     return fabs(value - other) <= 1e-4 * fmax(fabs(value), fabs(other));
 }
 
-/* An episode that fails now shows nothing either way. */
-static bool goes_as_before(const e2c_policy *policy, e2c_env *env, const e2c_episode *before) {
-    const e2c_team *team = e2c_env_describe(env)->team;
-    json_t *now = NULL;
-    if (replay_record(&now, "", policy, env, before->seed, E2C_ACTIONS_TESTED) != DONE)
-        return true;
-    bool same = number_at(now, "steps") == (double)before->steps &&
-                is_near(number_at(now, "return"), before->total_reward);
+static bool replay_fits(const json_t *replay, const e2c_team *team, const e2c_episode *before) {
+    bool same = number_at(replay, "steps") == (double)before->steps &&
+                is_near(number_at(replay, "return"), before->total_reward);
     for (uint32_t i = 0; i < team->cost_count; i++)
-        same &= is_near(number_at(json_object_get(now, "costs"), team->costs[i].name),
+        same &= is_near(number_at(json_object_get(replay, "costs"), team->costs[i].name),
                         before->costs[i]);
-    json_decref(now);
     return same;
+}
+
+/* An episode that fails now shows nothing either way, nor does one that varies among
+ * `tries` replays. */
+static bool goes_as_before(const e2c_policy *policy, e2c_env *env, const e2c_episode *before,
+                           int tries) {
+    json_t *first = NULL;
+    if (replay_record(&first, "", policy, env, before->seed, E2C_ACTIONS_TESTED) != DONE)
+        return true;
+    bool differs = !replay_fits(first, e2c_env_describe(env)->team, before);
+    for (int i = 1; differs && i < tries; i++) {
+        json_t *again = NULL;
+        differs =
+            replay_record(&again, "", policy, env, before->seed, E2C_ACTIONS_TESTED) == DONE &&
+            json_equal(first, again);
+        json_decref(again);
+    }
+    json_decref(first);
+    return !differs;
 }
 
 bool replays_match_test(const e2c_policy *policy, e2c_env *env, const e2c_verdict *verdict) {
     episode_list list = whole_episodes(verdict);
+    /* Noise may hide a change, so it ends a pass. It must not give a miss another try. */
+    int tries = e2c_verdict_met(verdict) ? 1 : NOISE_TRIES;
     bool same = true;
     for (size_t i = 0; i < list.count && i < COMPARED_EPISODES; i++)
-        same = same && goes_as_before(policy, env, list.at[i]);
+        same = same && goes_as_before(policy, env, list.at[i], tries);
     /* A rare cost shows only in the episodes that had it. */
     for (uint32_t i = 0; list.count && i < e2c_env_describe(env)->team->cost_count; i++)
-        same = same && goes_as_before(policy, env, worst_episode(list, (int)i));
+        same = same && goes_as_before(policy, env, worst_episode(list, (int)i), tries);
     free((void *)list.at);
     return same;
 }

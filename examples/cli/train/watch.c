@@ -120,7 +120,7 @@ outcome train_and_test(training *self) {
     e2c_trainer_on_progress(self->trainer, on_iteration, self);
     e2c_trainer_on_test_progress(self->trainer, on_test_progress, self);
     e2c_status status = e2c_trainer_run(self->trainer);
-    if (status == E2C_ERROR_ENVIRONMENT || status == E2C_ERROR_CALLBACK)
+    if (simulator_failed(status))
         return save_for_later(self, e2c_error_message());
     if (status != E2C_OK)
         return from_work(status);
