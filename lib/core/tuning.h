@@ -27,23 +27,26 @@
 #define LEAST_ODDS 0.2
 #define BOUND_STIFFNESS 20
 
-/* A learned deviation's ceiling falls with this power of the run's progress. Its floor sinks with
- * the next, until it is DEVIATION_ROOM under the ceiling on a log scale. */
-#define CEILING_POWER 3
-#define FLOOR_POWER 2
-#define DEVIATION_ROOM 6
+/* A learned deviation's ceiling falls with this power of the run's progress. Its floor is gone by
+ * this share of the run. */
+#define CEILING_POWER 2
+#define FLOOR_UNTIL 0.85
 
 /* Robust inputs. This share of an input's distinct values, less a few, lies within INPUT_REACH
  * units of their median, as it would for a standard normal. */
 #define INPUT_QUANTILE 0.875
 #define INPUT_SENTINELS 2
 #define INPUT_REACH 1.5
+#define COMMON_SHARE 0.01   /* Of an input's readings, for a value to be common. */
+#define DISCRETE_SHARE 0.95 /* Of them, that common values make up in a discrete input. */
+#define FAR_OFF 10          /* The ratio at which one scale is not to be trusted beside another. */
 #define NORMALISER_RATE 0.1 /* The share of the way to its fit that a normaliser first moves. */
 
 /* Robust signals. */
 #define CENTRING 1         /* The share of a signal's mean that critics are spared. */
 #define SCALE_RATE 0.1     /* The weight of a rollout in moving means. */
 #define OUTLIER_SIZES 10   /* The most that a rollout may differ from one, in units of its size. */
+#define IGNORED_OUTLIERS 2 /* Rollouts in a row that differ more, before the scale follows. */
 #define ADVANTAGE_SIZE 0.7 /* The mean |advantage| after scaling. */
 
 /* The relative multiplier. Gains add to a λ under the knee and multiply one above it. They are

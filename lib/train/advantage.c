@@ -196,6 +196,9 @@ static e2c_status rescale_head(advantages *self, uint32_t head, double active, d
 
     double rate = fmax(1 / ++scale->updates, SCALE_RATE);
     summary->advantage_size += rate * (size - scale->size);
+    scale->outliers = rate < 1 && size > OUTLIER_SIZES * scale->size ? scale->outliers + 1 : 0;
+    if (scale->outliers > 0 && scale->outliers <= IGNORED_OUTLIERS)
+        return E2C_OK;
     scale->size = follow(scale->size, size, rate, scale->size);
     scale->offset = (float)follow(scale->offset, sums[SUM_SIGNAL] / rows, SCALE_RATE, scale->size);
     double mean = follow(old.mean, old.mean + shift, rate, old.deviation);
@@ -283,4 +286,5 @@ void advantages_exchange(archive *file, advantages *self) {
     ARCHIVE_FIELD(file, self->scales, heads, offset, "advantages");
     ARCHIVE_FIELD(file, self->scales, heads, size, "advantages");
     ARCHIVE_FIELD(file, self->scales, heads, updates, "advantages");
+    ARCHIVE_FIELD(file, self->scales, heads, outliers, "advantages");
 }

@@ -13,9 +13,10 @@ typedef struct goal {
 
 /* What makes one head independent of the user's units. Its critic's scale is in `critics`. */
 typedef struct head_scale {
-    double offset;  /* The moving mean of the signal, which no critic has to learn. */
-    double size;    /* The moving mean of |advantage|; 0 until the signal has varied. */
-    double updates; /* Rollouts in which it has. */
+    double offset;   /* The moving mean of the signal, which no critic has to learn. */
+    double size;     /* The moving mean of |advantage|; 0 until the signal has varied. */
+    double updates;  /* Rollouts in which it has. */
+    double outliers; /* Rollouts in a row whose size was far above. */
 } head_scale;
 
 /* One rollout's figures for one head, in the user's units. */

@@ -44,6 +44,7 @@ static void exchange_metrics(archive *file, e2c_trainer *self) {
     ARCHIVE_FIELD(file, &self->totals, 1, first_return, "run");
     ARCHIVE_FIELD(file, &self->totals, 1, least_return, "run");
     ARCHIVE_FIELD(file, &self->totals, 1, most_return, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, most_multiplier, "run");
     archive_tensor(file, TENSOR_F64, self->total_costs, self->env->team.cost_count, 0,
                    "run.total_costs");
 }
@@ -213,6 +214,8 @@ static void take_up_selection(e2c_trainer *self, const saved_run *saved) {
         selection_reopen(&self->choice, saved->chosen ? self->policy : NULL);
         self->policy->cutoff = 0;
         evidence_set_own(&self->seen, NULL);
+    } else if (self->at.phase == PHASE_ROLLOUT) {
+        selection_reopen(&self->choice, NULL);
     } else if (self->at.phase == PHASE_VALIDATION && !selection_under_way(&self->choice)) {
         trainer_start_selection(self);
     }

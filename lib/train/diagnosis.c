@@ -21,7 +21,7 @@ static bool saw_no_reward(const e2c_trainer *self) {
     const running_totals *sums = &self->totals;
     double tested = verdict_return(self->test.verdict);
     double range = fmax(sums->most_return, tested) - fmin(sums->least_return, tested);
-    return range <= 1e-9 * fabs(tested) && !isnan(sums->first_return);
+    return range <= 1e-9 * fabs(tested) && !isnan(sums->least_return);
 }
 
 /* Under a tenth of the way from doing nothing to the best of training. Doing nothing is taken to
@@ -29,7 +29,7 @@ static bool saw_no_reward(const e2c_trainer *self) {
 static bool does_nothing(const e2c_trainer *self) {
     const running_totals *sums = &self->totals;
     double nothing = fmin(sums->first_return, 0);
-    return self->plan.constrained && e2c_verdict_met(self->test.verdict) &&
+    return sums->most_multiplier > 0 && e2c_verdict_met(self->test.verdict) &&
            !isnan(sums->first_return) &&
            verdict_return(self->test.verdict) < nothing + 0.1 * (sums->most_return - nothing);
 }
@@ -57,7 +57,8 @@ static void diagnose_multipliers(e2c_trainer *self) {
         if (found->met || !constraints_reading(self->constraints, k).saturated)
             continue;
         say(&self->told,
-            "The multiplier of %s is at its ceiling of %s, and the limit is still not met. It may "
+            "The multiplier of %s is at or near its ceiling of %s, and the limit is still not met. "
+            "It may "
             "be out of reach of any policy, or need more `steps`. Watch the costliest replay.",
             found->limit->name, SHORT(ceiling));
         return;

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/random.h"
+#include "core/tuning.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -71,8 +72,7 @@ static void sketch_group(input_sample *self, uint32_t index) {
     }
 }
 
-e2c_status inputs_fit(input_sample *self, double observation_rate, double context_rate,
-                      const e2c_hooks *hooks) {
+e2c_status inputs_fit(input_sample *self, double rate, bool trained, const e2c_hooks *hooks) {
     const team *agents = &self->policy->team;
     for (uint32_t g = 0; g < agents->group_count; g++)
         sketch_group(self, g);
@@ -80,8 +80,9 @@ e2c_status inputs_fit(input_sample *self, double observation_rate, double contex
                (size_t)self->instances * self->steps_each, self->row_size, 1);
     for (uint32_t i = 0; i <= agents->group_count; i++) {
         TRY(sketch_follow_first_rank(&self->sketches[i], hooks));
+        bool kept = trained && i < agents->group_count;
         sketch_steer(&self->sketches[i], normaliser_at(self, i),
-                     i < agents->group_count ? observation_rate : context_rate);
+                     kept ? fmin(rate, NORMALISER_RATE) : rate, kept);
     }
     return E2C_OK;
 }

@@ -28,9 +28,9 @@ e2c_status inputs_init(input_sample *self, arena *memory, e2c_policy *policy, no
 void inputs_offer(input_sample *self, const e2c_frame *frame, const float *context, uint64_t seed,
                   uint32_t step);
 
-/* After a rollout: moves the normalisers, each by its rate, toward what rank 0 has seen so far. */
-e2c_status inputs_fit(input_sample *self, double observation_rate, double context_rate,
-                      const e2c_hooks *hooks);
+/* After a rollout: moves the normalisers, toward what rank 0 has seen so far. The
+ * policy's are `trained` after a warm start. */
+e2c_status inputs_fit(input_sample *self, double rate, bool trained, const e2c_hooks *hooks);
 
 void inputs_exchange(archive *file, input_sample *self);
 

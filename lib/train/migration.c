@@ -53,6 +53,7 @@ static void add_new_state(archive *file, e2c_trainer *self) {
     ARCHIVE_FIELD(file, &self->totals, 1, first_return, "run");
     ARCHIVE_FIELD(file, &self->totals, 1, least_return, "run");
     ARCHIVE_FIELD(file, &self->totals, 1, most_return, "run");
+    ARCHIVE_FIELD(file, &self->totals, 1, most_multiplier, "run");
 }
 
 /* A host that left a key at its default then, and does now, has changed nothing. */
@@ -60,6 +61,10 @@ static bool renew_defaults(json_t *saved, const json_t *current) {
     static const char *const former[][2] = {
         {"validations", "6"},      {"actor.learn_deviation", "false"}, {"reward.teammates", "1"},
         {"cost.teammates", "0.2"}, {"multiplier.rate", "0.02"},        {"multiplier.max", "100"}};
+    /* One had no value then and the other has no effect now, and `preset` bears on both. */
+    if (json_object_set(saved, "actor.barrier", json_object_get(current, "actor.barrier")) != 0 ||
+        json_object_set(saved, "actor.hold", json_object_get(current, "actor.hold")) != 0)
+        return !json_is_object(saved);
     for (size_t i = 0; i < COUNT(former); i++) {
         const char *key = former[i][0], *initial;
         const char *was = json_string_value(json_object_get(saved, key));

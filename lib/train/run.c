@@ -52,8 +52,7 @@ static void absorb_tallies(e2c_trainer *self) {
 static e2c_status fit_inputs(e2c_trainer *self) {
     double rate =
         fmax(1.0 / (double)(self->at.iteration + 1), NORMALISER_RATE) * (1 - self->now.progress);
-    return inputs_fit(&self->experience.inputs, self->at.warm ? 0 : rate, rate,
-                      &self->memory.hooks);
+    return inputs_fit(&self->experience.inputs, rate, self->at.warm, &self->memory.hooks);
 }
 
 /* They aim to pass the test that this run will have. */
@@ -75,6 +74,9 @@ static e2c_status learn(e2c_trainer *self) {
     absorb_tallies(self);
     self->now = plan_schedule(&self->plan, self->at.steps, self->totals.episode_length);
     TRY(steer_multipliers(self));
+    for (uint32_t k = 0; k < self->plan.rules->count; k++)
+        self->totals.most_multiplier = fmax(self->totals.most_multiplier,
+                                            constraints_reading(self->constraints, k).multiplier);
     TRY(advantages_compute(&self->goals, self->at.iteration == 0, hooks));
     TRY(trust_mark(&self->trust));
     TRY(update_run(&self->learning, random_branch(shuffle_seed, hooks->rank), hooks));

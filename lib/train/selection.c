@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MODES = 2, FEWEST_EPISODES = 8 };
+enum { MODES = 2, FEWEST_EPISODES = 8, SMALL_RACE = 100000 };
 
 /* An even one samples, and the next is the same snapshot acting greedily. */
 struct entrant {
@@ -52,8 +52,14 @@ e2c_status selection_init(selection *self, arena *memory, const plan *run, const
     ALLOCATE(memory, self->seen, times((size_t)count * MODES, run->seen->row_count));
     if (!ALLOCATE(memory, self->snapshots, count))
         return memory->status;
-    while (self->snapshot_count < count)
+    while (self->snapshot_count < count) {
         TRY(policy_create_blank(&self->snapshots[self->snapshot_count++], agents, config));
+        if (times(self->snapshots[0]->memory.used, count) > memory->limit)
+            return FAIL(E2C_ERROR_ARGUMENT,
+                        "%u snapshots of the policy need more than the key `memory` "
+                        "allows: lower `validations`",
+                        count);
+    }
     return E2C_OK;
 }
 
@@ -95,12 +101,25 @@ static e2c_action_mode mode_of(size_t entrant) {
     return entrant % MODES ? E2C_ACTIONS_GREEDY : E2C_ACTIONS_SAMPLED;
 }
 
+/* A race plays about twice its first round. Where even the shortest turns would cost more than the
+ * run did, and that is much, the earliest snapshots stay out. */
+static void drop_unaffordable(selection *self, double episode_length) {
+    double steps = fmax((double)self->plan->keys.steps, SMALL_RACE);
+    double affordable = steps / (2.0 * MODES * FEWEST_EPISODES * episode_length);
+    uint32_t kept = 1;
+    for (uint32_t i = self->snapshot_count - 1; i-- > 1;) {
+        self->taken[i] = self->taken[i] && !(kept + 1 > affordable);
+        kept += self->taken[i];
+    }
+}
+
 bool selection_start(selection *self, const e2c_policy *latest, bool forbidden,
-                     double untrained_return) {
+                     double untrained_return, double episode_length) {
     if (self->snapshot_count == 0)
         return false;
-    if (self->rounds == 0)
+    if (self->rounds == 0 || !self->taken[self->snapshot_count - 1])
         take(self, self->snapshot_count - 1, latest);
+    drop_unaffordable(self, episode_length);
     e2c_action_mode asked = (e2c_action_mode)self->plan->keys.actions;
     for (size_t i = 0; i < entrant_count(self); i++)
         self->entrants[i] =

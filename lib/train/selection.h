@@ -34,7 +34,7 @@ void selection_offer(selection *self, const e2c_policy *policy, double from, dou
 /* Starts the race, with `latest` as the last snapshot. False if it has no rival. If a limit forbids
  * a cost, sampling leaves out the unlikely alternatives. */
 bool selection_start(selection *self, const e2c_policy *latest, bool forbidden,
-                     double untrained_return);
+                     double untrained_return, double episode_length);
 
 /* How many episodes the entrant whose turn it is plays, and how it acts. */
 uint32_t selection_episodes(const selection *self, double episode_length);

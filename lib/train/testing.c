@@ -9,8 +9,10 @@ void trainer_start_selection(e2c_trainer *self) {
     bool forbidden = false;
     for (uint32_t k = 0; k < e2c_constraints_count(self->constraints); k++)
         forbidden |= constraints_reading(self->constraints, k).forbids;
-    bool contested =
-        selection_start(&self->choice, self->policy, forbidden, self->totals.first_return);
+    bool contested = selection_start(&self->choice, self->policy, forbidden,
+                                     self->totals.first_return, self->totals.episode_length);
+    if (!contested && self->at.phase == PHASE_ROLLOUT)
+        self->policy->mode = trainer_action_mode(self);
     self->at.phase = contested ? PHASE_VALIDATION : PHASE_TEST;
     self->trial_begun = false;
     evidence_set_own(&self->seen, NULL);

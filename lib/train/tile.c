@@ -58,12 +58,13 @@ static void tile_gather(const tile *self, void *to, const void *from, size_t str
 const float *tile_forward(tile *self, const learner *one, uint32_t chunk, const segment *segments,
                           const uint32_t *order, uint32_t first, uint32_t count) {
     size_t state = net_state_size(one->net);
+    uint32_t width = one->most_rows ? MIN(one->most_rows, one->rows) : one->rows;
     span *next = self->spans;
     for (uint32_t step = 0; step < chunk; step++) {
-        const uint32_t *index = order + first / one->rows;
-        for (uint32_t done = 0, row = first % one->rows; done < count; row = 0) {
+        const uint32_t *index = order + first / width;
+        for (uint32_t done = 0, row = first % width; done < count; row = 0) {
             const segment *from = &segments[*index++];
-            uint32_t rows = MIN(one->rows - row, count - done);
+            uint32_t rows = MIN(width - row, count - done);
             uint32_t slot = from->slot + MIN(step, from->length - 1) * from->stride;
             *next++ = (span){slot, row, rows, step < from->length};
             if (state && step == 0)

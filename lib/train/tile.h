@@ -17,6 +17,7 @@ typedef struct learner {
     net *net;
     uint32_t first_agent, agent_count;
     uint32_t rows, input_size; /* Rows in each slot. */
+    uint32_t most_rows;        /* That a tile takes from one segment; 0 for all. */
     uint32_t shape;            /* Learners of one shape share a tape. */
     const float *inputs, *memories;
     const uint8_t *fresh;

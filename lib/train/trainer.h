@@ -23,7 +23,7 @@ typedef struct position {
     unsigned long long restarts;         /* How often every instance has begun a fresh episode. */
     unsigned long long episodes;         /* Ended in training. */
     unsigned long long steps;            /* Of training. */
-    bool warm;               /* Whether it began from a policy, whose normalisers then stay. */
+    bool warm;               /* Whether it began from a policy, whose normalisers are trained. */
     bool episodes_under_way; /* Whether the instances are where the last rollout left them. */
 } position;
 
@@ -33,6 +33,7 @@ typedef struct running_totals {
     double validation_steps, test_steps;
     double episode_length, validation_return;
     double first_return, least_return, most_return; /* Of an iteration; NaN until one has any. */
+    double most_multiplier;
 } running_totals;
 
 struct e2c_trainer {

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* The sample is a share of the rollout, up to so many tiles. */
-enum { SAMPLE_DIVISOR = 8, MOST_TILES = 8, MOST_BACKTRACKS = 6 };
+/* The sample is a share of the rollout, up to so many tiles, with so many agents of a step. */
+enum { SAMPLE_DIVISOR = 8, MOST_TILES = 8, MOST_AGENTS = 8, MOST_BACKTRACKS = 6 };
 
 /* One tile of one actor's sample. */
 struct probe {
@@ -56,7 +56,8 @@ e2c_status trust_init(trust_region *self, arena *memory, update *learning) {
 }
 
 static distribution run_probe(const trust_region *self, uint32_t index, uint32_t worker) {
-    const learner *one = &self->learning->learners[index / self->tiles];
+    learner few = self->learning->learners[index / self->tiles], *one = &few;
+    few.most_rows = MOST_AGENTS;
     tile *work = &self->learning->tiles[worker];
     const float *outputs =
         tile_forward(work, one, experience_of(self)->plan->chunk, self->learning->segments,

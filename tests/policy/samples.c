@@ -85,7 +85,7 @@ e2c_policy *scrambled_policy(const e2c_team *description, const char *keys) {
             observe(observation, policy->normalisers[g].size, &stream);
             sketch_add(&seen, observation, 1, 0, 1);
         }
-        sketch_steer(&seen, &policy->normalisers[g], 1);
+        sketch_steer(&seen, &policy->normalisers[g], 1, false);
     }
     for (const actor *each = policy->actors; each < policy->actors + policy->actor_count; each++)
         scramble(each, policy->team.groups[each->group].actions.control_count, &stream);

@@ -27,7 +27,7 @@ static void finish(void) {
 
 static void absorb(double rate) {
     sketch_add(&seen, values, ROWS, 1, 1);
-    sketch_steer(&seen, &fitted, rate);
+    sketch_steer(&seen, &fitted, rate, rate == 0);
 }
 
 static float applied(float value) {
@@ -75,6 +75,31 @@ START_TEST(rare_codes_stay_apart) {
 }
 END_TEST
 
+START_TEST(rare_garbage_does_not_outvote_codes) {
+    uint64_t stream = 5;
+    for (int round = 0; round < 100; round++) {
+        for (int i = 0; i < ROWS; i++) {
+            float garbage =
+                _i ? (i % 2 ? 9999.0f : -9999.0f) : e2c_random_uniform(&stream, 1e4f, 1e5f);
+            bool spoilt = e2c_random_below(&stream, _i ? 10 : 500) == 0;
+            values[i] = spoilt ? garbage : (float)e2c_random_below(&stream, _i ? 2 : 4);
+        }
+        absorb(1);
+        ck_assert_float_gt(applied(1) - applied(0), 0.5f);
+    }
+}
+END_TEST
+
+START_TEST(a_trained_normaliser_moves_only_if_it_is_far_off) {
+    for (int i = 0; i < ROWS; i++)
+        values[i] = (_i ? 800.0f : 0) + (float)i / ROWS;
+    sketch_add(&seen, values, ROWS, 1, 1);
+    for (int iteration = 0; iteration < 60; iteration++)
+        sketch_steer(&seen, &fitted, 0.1, true);
+    ck_assert_float_eq_tol(fitted.centre[0], _i ? 800.5f : 0, _i ? 1.5f : 1e-9f);
+}
+END_TEST
+
 START_TEST(the_order_of_values_changes_nothing) {
     uint64_t stream = 4;
     for (int i = 0; i < ROWS; i++)
@@ -84,7 +109,7 @@ START_TEST(the_order_of_values_changes_nothing) {
     sketch_init(&seen, memory, 1);
     for (int i = ROWS; i-- > 0;)
         sketch_add(&seen, (float[]){values[i], NAN}, 2, 1, 1);
-    sketch_steer(&seen, &fitted, 1);
+    sketch_steer(&seen, &fitted, 1, false);
     ck_assert_float_eq(applied(33), forward);
 }
 END_TEST
@@ -120,6 +145,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_normal_input_is_standardised_in_any_units, 0, 8);
     tcase_add_loop_test(tests, a_sentinel_of_any_size_and_share_leaves_the_rest_apart, 0, 9);
     tcase_add_loop_test(tests, rare_codes_stay_apart, 0, 3);
+    tcase_add_loop_test(tests, rare_garbage_does_not_outvote_codes, 0, 2);
+    tcase_add_loop_test(tests, a_trained_normaliser_moves_only_if_it_is_far_off, 0, 2);
     tcase_add_test(tests, the_order_of_values_changes_nothing);
     tcase_add_loop_test(tests, a_constant_is_silenced_until_it_varies, 0, 5);
     tcase_add_test(tests, a_first_fit_that_a_sentinel_spoiled_is_soon_gone);

@@ -162,12 +162,13 @@ static e2c_status cost_too_much(const e2c_frame *frame, toy_state *state, const 
 }
 
 START_TEST(a_run_that_goes_wrong_says_why) {
-    static const char *const cases[][2] = {{"limit=0.5", NULL},
-                                           {"", "No reward was ever seen"},
-                                           {"limit=0", "doing next to nothing"},
-                                           {"limit=0.5", "multiplier of risk is at its ceiling"},
-                                           {"", "Agents 0 and 1 of the group agents"},
-                                           {"actor.shared=false", NULL}};
+    static const char *const cases[][2] = {
+        {"limit=0.5", NULL},
+        {"", "No reward was ever seen"},
+        {"limit=0", "doing next to nothing"},
+        {"limit=0.5", "multiplier of risk is at or near its ceiling"},
+        {"", "Agents 0 and 1 of the group agents"},
+        {"actor.shared=false", NULL}};
     toy task = _i < 4 ? bandit(1) : twins(1);
     task.reward[0] = (float)(_i != 1);
     task.play = _i == 3 ? cost_too_much : task.play;

@@ -23,7 +23,7 @@ class Head:
     def __init__(self) -> None:
         self.offset: Tensor | None = None
         self.size, self.mean, self.deviation = torch.tensor([0.0, 0.0, 1.0])
-        self.updates = 0
+        self.updates = self.outliers = 0
 
     def worth_of_one(self, time: Tensor, discount: Discount) -> Tensor:
         """The discounted sum of 1 in each step from `time` on."""
@@ -58,10 +58,12 @@ class Head:
             rate, size = max(1 / self.updates, 0.1), advantages[active].abs().mean()
             spread = (targets - self.mean).square().mean().sqrt()
             divisor = self.size.lerp(size, rate)  # An outlier counts in full in its own rollout.
-            self.size = follow(self.size, size, rate, self.size)
-            self.offset = follow(offset, signal.mean(), 0.1, self.size)
-            self.mean = follow(self.mean, targets.mean(), rate, self.deviation)
-            self.deviation = follow(self.deviation, spread, rate, self.deviation)
+            self.outliers = self.outliers + 1 if rate < 1 and size > 10 * self.size else 0
+            if self.outliers not in (1, 2):
+                self.size = follow(self.size, size, rate, self.size)
+                self.offset = follow(offset, signal.mean(), 0.1, self.size)
+                self.mean = follow(self.mean, targets.mean(), rate, self.deviation)
+                self.deviation = follow(self.deviation, spread, rate, self.deviation)
         return {
             "advantages": 0.7 * (advantages - advantages[active].mean()) / divisor,
             "targets": (targets - self.mean) / self.deviation,

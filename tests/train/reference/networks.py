@@ -134,8 +134,8 @@ class Normaliser:
     def fit(column: Tensor) -> tuple[float, float]:
         distinct = set(column.tolist())
         centre = median_low(distinct)
-        distances = sorted(abs(value - centre) for value in distinct)
-        reach = distances[max(int(0.875 * (len(distinct) - 1)) - 2, len(distinct) // 2)]
+        distances = [*sorted(abs(value - centre) for value in distinct), 0]
+        reach = distances[max(int(0.875 * (len(distinct) - 1)) - 2, (len(distinct) - 1) // 2, 1)]
         return centre, 1.5 / reach if reach else 0
 
     def refit(self, rate: float) -> None:

@@ -39,7 +39,8 @@ class Schedule:
         # The bounds of the deviations that this iteration leaves to the next.
         after, learned = (iteration + 1) / iterations, keys["actor.learn_deviation"]
         first, last = keys["actor.deviation"], keys["actor.final_deviation"]
-        self.log_ceiling = math.log(first + (last - first) * (after**3 if learned else after))
+        self.log_ceiling = math.log(first + (last - first) * (after**2 if learned else after))
         self.learned = learned
-        room = 6 * after**2 + math.log1p(keys["multiplier.initial"] ** 2)
+        kept = max(1 - (after / 0.85) ** 2, 2**-23) ** 2
+        room = math.log((1 + keys["multiplier.initial"] ** 2) / kept)
         self.log_floor = self.log_ceiling - (room if learned else 0)
