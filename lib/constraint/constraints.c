@@ -295,3 +295,10 @@ limit_reading constraints_reading(const e2c_constraints *self, uint32_t index) {
     }
     return reading;
 }
+
+double constraints_steepest(const e2c_constraints *self) {
+    double steepest = 0;
+    for (uint32_t k = 0; k < self->rules.count; k++)
+        steepest = fmax(steepest, constraints_reading(self, k).multiplier);
+    return steepest;
+}

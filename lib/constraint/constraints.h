@@ -46,6 +46,9 @@ typedef struct limit_reading {
 
 limit_reading constraints_reading(const e2c_constraints *self, uint32_t index);
 
+/* The largest of the limits' multipliers. */
+double constraints_steepest(const e2c_constraints *self);
+
 /* The multipliers, the readings and the limits' values, under "constraints.". */
 void constraints_exchange(archive *file, e2c_constraints *self);
 

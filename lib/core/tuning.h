@@ -27,10 +27,11 @@
 #define LEAST_ODDS 0.2
 #define BOUND_STIFFNESS 20
 
-/* A learned deviation's ceiling falls with this power of the run's progress. Its floor is gone by
- * this share of the run. */
+/* A learned deviation. Its ceiling falls with this power of the run's progress. While multipliers
+ * are small, its entropy bonus counts so many times more. */
 #define CEILING_POWER 2
-#define FLOOR_UNTIL 0.85
+#define NOISE_BONUS 2
+#define LEAST_DEVIATION 1e-5 /* Well above the rounding of a mean. */
 
 /* Robust inputs. This share of an input's distinct values, less a few, lies within INPUT_REACH
  * units of their median, as it would for a standard normal. */

@@ -272,6 +272,7 @@ e2c_status advantages_compute(advantages *self, bool first, const e2c_hooks *hoo
         active += self->active_steps[a];
     for (uint32_t head = 0; head < run->head_count; head++)
         TRY(rescale_head(self, head, fmax(active, 1), rows));
+    self->noise_bonus = (float)noise_bonus(constraints_steepest(self->experience->constraints));
     double quiet = self->experience->total.counts[COUNT_QUIET_STEPS] / (double)run->batch;
     self->entropy_weight = self->experience->now->entropy_weight;
     if (run->keys.entropy_mix == MIX_ADVANTAGE)

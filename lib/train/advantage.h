@@ -34,6 +34,7 @@ typedef struct advantages {
     head_summary *summaries;
     double *active_steps; /* [agents] In this rollout, over all ranks. */
     float entropy_weight; /* β in this iteration. */
+    float noise_bonus;    /* What the entropy bonus of controls is multiplied by. */
     float *weights;       /* [agents][heads] Of each centred advantage in the Lagrangian. */
     double **sums;        /* [lanes + 1] The last is their total. */
 } advantages;

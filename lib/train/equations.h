@@ -43,6 +43,12 @@ static inline void lagrangian_weights(float *weights, unsigned count) {
         weights[i] /= sqrtf(squares);
 }
 
+/* A larger bonus keeps a deviation wide wherever narrowing it gains little. It gives way to the
+ * largest λ: if the noise itself breaks a limit, the mean would else retreat from the task. */
+static inline double noise_bonus(double multiplier) {
+    return 1 + NOISE_BONUS / (1 + multiplier * multiplier);
+}
+
 /* The entropy reward's share of its weight. Where a task's reward changes in every step it already
  * tells an agent where to go, and the entropy reward only distracts. */
 static inline double need_to_explore(double share_of_steps_without_news) {

@@ -4,7 +4,6 @@
 #include "core/tuning.h"
 #include "nn/net.h"
 
-#include <float.h>
 #include <math.h>
 #include <sys/param.h>
 
@@ -98,7 +97,6 @@ schedule plan_schedule(const plan *self, uint64_t steps, double episode_length) 
     double fade = keys->entropy_until > 0 ? fmax(0, 1 - progress / keys->entropy_until) : 1;
     double late = keys->actor_learn_deviation ? pow(next, CEILING_POWER) : next;
     double most = log((1 - late) * keys->actor_deviation + late * keys->actor_final_deviation);
-    double kept = fmax(1 - pow(next / FLOOR_UNTIL, 2), FLT_EPSILON);
     return (schedule){
         .progress = progress,
         .horizon = horizon,
@@ -112,7 +110,6 @@ schedule plan_schedule(const plan *self, uint64_t steps, double episode_length) 
         .bonus = (float)(keys->actor_bonus * (1 - progress)),
         .barrier = (float)keys->actor_barrier,
         .least_log_odds = (float)log(LEAST_ODDS * pow(1 - progress, 2)),
-        .least_log_std = (float)(keys->actor_learn_deviation ? most + 2 * log(kept) : most),
         .most_log_std = (float)most,
     };
 }

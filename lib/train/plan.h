@@ -44,11 +44,11 @@ typedef struct schedule {
     discount rewards, costs;
     double reward_teammates, cost_teammates;
     float learning_rate;
-    float radius;                      /* Of the trust region. */
-    float entropy_weight;              /* Of the entropy reward: β. */
-    float bonus, barrier;              /* Weights in the actors' loss. */
-    float least_log_odds;              /* Where the barrier begins, against an even chance. */
-    float least_log_std, most_log_std; /* For the following iteration. */
+    float radius;         /* Of the trust region. */
+    float entropy_weight; /* Of the entropy reward: β. */
+    float bonus, barrier; /* Weights in the actors' loss. */
+    float least_log_odds; /* Where the barrier begins, against an even chance. */
+    float most_log_std;   /* For the following iteration. */
 } schedule;
 
 /* The share of the run's steps that `steps` is, in whole iterations from there on. */

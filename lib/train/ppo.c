@@ -66,7 +66,7 @@ static void learn_deviations(const tile *work, const learner *one, const ppo_pas
     for (uint32_t row = 0; row < work->row_count; row++)
         entropy_slope += work->entropy_slopes[row];
     for (size_t i = 0; i < one->space->control_count; i++)
-        gradient[i] += work->log_std_gradient[i] + entropy_slope;
+        gradient[i] += work->log_std_gradient[i] + pass->goals->noise_bonus * entropy_slope;
 }
 
 /* The loss is barrier weight × barrier - (clipped objective + bonus × entropy). */

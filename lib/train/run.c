@@ -74,9 +74,8 @@ static e2c_status learn(e2c_trainer *self) {
     absorb_tallies(self);
     self->now = plan_schedule(&self->plan, self->at.steps, self->totals.episode_length);
     TRY(steer_multipliers(self));
-    for (uint32_t k = 0; k < self->plan.rules->count; k++)
-        self->totals.most_multiplier = fmax(self->totals.most_multiplier,
-                                            constraints_reading(self->constraints, k).multiplier);
+    self->totals.most_multiplier =
+        fmax(self->totals.most_multiplier, constraints_steepest(self->constraints));
     TRY(advantages_compute(&self->goals, self->at.iteration == 0, hooks));
     TRY(trust_mark(&self->trust));
     TRY(update_run(&self->learning, random_branch(shuffle_seed, hooks->rank), hooks));

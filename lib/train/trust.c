@@ -11,6 +11,9 @@
 /* The sample is a share of the rollout, up to so many tiles, with so many agents of a step. */
 enum { SAMPLE_DIVISOR = 8, MOST_TILES = 8, MOST_AGENTS = 8, MOST_BACKTRACKS = 6 };
 
+/* An actor's sums: on the sample after the update, and over the update's last epoch. */
+enum { SUM_KL, SUM_ROWS, SUM_PATH_KL, SUM_PATH_ROWS, SUM_KINDS };
+
 /* One tile of one actor's sample. */
 struct probe {
     _Alignas(64) float *outputs; /* Before the update. */
@@ -38,7 +41,7 @@ e2c_status trust_init(trust_region *self, arena *memory, update *learning) {
     self->mean_kl = self->summed_kl = NAN;
     ALLOCATE(memory, self->sample, (size_t)self->tiles * size);
     ALLOCATE(memory, self->probes, (size_t)actors * self->tiles);
-    ALLOCATE(memory, self->sums, 2 * (size_t)actors);
+    ALLOCATE(memory, self->sums, SUM_KINDS * (size_t)actors);
     if (!ALLOCATE(memory, self->before, actors))
         return memory->status;
     /* Steps of a golden section spread any first part of the list, too. */
@@ -158,20 +161,29 @@ static e2c_status measure(trust_region *self, const e2c_hooks *hooks) {
     self->summed_kl = 0;
     const struct probe *next = self->probes;
     for (size_t a = 0; a < actor_count(self); a++) {
-        double *sums = self->sums + 2 * a, largest = 0;
-        sums[0] = sums[1] = 0;
+        double *sums = self->sums + SUM_KINDS * a, largest = 0;
+        sums[SUM_KL] = sums[SUM_ROWS] = 0;
+        sums[SUM_PATH_KL] = update_loss(self->learning, (uint32_t)a, LOSS_KL);
+        sums[SUM_PATH_ROWS] = update_loss(self->learning, (uint32_t)a, LOSS_ACTIONS);
         for (uint32_t t = 0; t < self->tiles; t++, next++) {
-            sums[0] += next->kl;
-            sums[1] += next->rows;
+            sums[SUM_KL] += next->kl;
+            sums[SUM_ROWS] += next->rows;
             largest = fmax(largest, next->largest_kl);
         }
         self->summed_kl += seen->agents->policy->actors[a].agent_count * largest;
     }
-    return ranks_sum(hooks, self->sums, 2 * (size_t)actor_count(self));
+    return ranks_sum(hooks, self->sums, SUM_KINDS * (size_t)actor_count(self));
 }
 
 static double mean_kl(const trust_region *self, size_t index) {
-    return fmax(self->sums[2 * index], 0) / fmax(self->sums[2 * index + 1], 1);
+    const double *sums = self->sums + SUM_KINDS * index;
+    return fmax(sums[SUM_KL], 0) / fmax(sums[SUM_ROWS], 1);
+}
+
+/* At too high a rate an actor swings to and fro within the update, and may end near its start. */
+static double furthest_kl(const trust_region *self, size_t index) {
+    const double *sums = self->sums + SUM_KINDS * index;
+    return fmax(mean_kl(self, index), sums[SUM_PATH_KL] / fmax(sums[SUM_PATH_ROWS], 1));
 }
 
 static void shorten_step(trust_region *self, uint32_t index, float share) {
@@ -204,24 +216,15 @@ static void hasten_deviations(trust_region *self, double radius) {
     }
 }
 
-/* The floor stops a learned deviation from falling, and never lifts that of a warm start. It gives
- * way to a large multiplier: if the noise itself breaks a limit, the mean would else retreat. */
 static void bound_deviations(trust_region *self) {
     const rollout *seen = experience_of(self);
-    double steepest = 0;
-    for (uint32_t k = 0; k < e2c_constraints_count(seen->constraints); k++)
-        steepest = fmax(steepest, constraints_reading(seen->constraints, k).multiplier);
-    float room = (float)log1p(steepest * steepest);
+    float most = seen->now->most_log_std;
+    float least = seen->plan->keys.actor_learn_deviation ? (float)log(LEAST_DEVIATION) : most;
     for (uint32_t a = 0; a < actor_count(self); a++) {
         const learner *one = &self->learning->learners[a];
-        size_t first = net_extras_offset(one->net);
-        float *log_std = net_parameters(one->net) + first;
-        for (uint32_t i = 0; i < one->space->control_count; i++) {
-            float least = seen->now->least_log_std;
-            if (seen->plan->keys.actor_learn_deviation)
-                least = fminf(least - room, self->before[a][first + i]);
-            log_std[i] = fminf(fmaxf(log_std[i], least), seen->now->most_log_std);
-        }
+        float *log_std = net_parameters(one->net) + net_extras_offset(one->net);
+        for (uint32_t i = 0; i < one->space->control_count; i++)
+            log_std[i] = fminf(fmaxf(log_std[i], least), most);
     }
 }
 
@@ -231,7 +234,7 @@ e2c_status trust_enforce(trust_region *self, const e2c_hooks *hooks) {
     TRY(measure(self, hooks));
     for (uint32_t a = 0; a < actor_count(self); a++) {
         double *gain = &self->learning->rate_gains[a];
-        double change = share_that_fits(mean_kl(self, a), radius);
+        double change = share_that_fits(furthest_kl(self, a), radius);
         *gain = fmin(*gain * fmin(fmax(change, RATE_CUT), RATE_RISE), 1);
     }
     for (int tries = 1;; tries++) {

@@ -12,7 +12,7 @@ typedef struct trust_region {
     uint32_t tiles;            /* Of each actor's sample. */
     struct probe *probes;      /* [actors][tiles] */
     float **before;            /* [actors] The parameters before the update. */
-    double *sums;              /* [actors][2] KL, and the active rows that it is over. */
+    double *sums;              /* [actors] Laid out in trust.c. */
     double mean_kl, summed_kl; /* Of the last update: the largest of the actors' means, and for
                                   Lemma 2 the sum over agents of the largest in any state. */
 } trust_region;

@@ -15,6 +15,7 @@ enum { SHARD_ROWS = 288, MOST_SHARDS = 64, BLOCK_SIZE = 2048 };
 struct optimiser {
     size_t size;
     uint32_t shard_count;
+    const struct job *shards;
     float *shard_gradients; /* [shards] */
     float *gradient, *first_moment, *second_moment;
     float row_weight;
@@ -153,8 +154,14 @@ e2c_status update_init(update *self, arena *memory, advantages *goals) {
 
     list_segments(self);
     float *gradient = self->gradients;
-    for (uint32_t i = 0; i < self->learner_count; gradient += self->optimisers[i++].size)
-        self->optimisers[i].gradient = gradient;
+    const struct job *shards = self->shards.at;
+    for (struct optimiser *own = self->optimisers; own < self->optimisers + self->learner_count;
+         own++) {
+        own->gradient = gradient;
+        own->shards = shards;
+        gradient += own->size;
+        shards += own->shard_count;
+    }
     return E2C_OK;
 }
 
@@ -293,6 +300,14 @@ e2c_status update_run(update *self, uint64_t seed, const e2c_hooks *hooks) {
             self->losses[j] += self->shards.at[i].losses[j];
     }
     return ranks_sum(hooks, self->losses, loss_count(self));
+}
+
+double update_loss(const update *self, uint32_t index, int kind) {
+    double sum = 0;
+    const struct job *shard = self->optimisers[index].shards;
+    for (uint32_t i = 0; i < self->optimisers[index].shard_count; i++)
+        sum += shard[i].losses[kind];
+    return sum;
 }
 
 void update_exchange(archive *file, update *self) {

@@ -36,6 +36,9 @@ e2c_status update_init(update *self, arena *memory, advantages *goals);
 /* Trains every network on the rollout. `seed` decides the minibatches. */
 e2c_status update_run(update *self, uint64_t seed, const e2c_hooks *hooks);
 
+/* One of the LOSS_ sums, for one learner on this rank. */
+double update_loss(const update *self, uint32_t index, int kind);
+
 void update_exchange(archive *file, update *self);
 
 #endif

@@ -267,14 +267,14 @@ static double aim_with(const char *keys, uint32_t test_episodes) {
 }
 
 START_TEST(automatic_margin_leaves_room_for_the_test) {
-    assert_near(aim_with("limit=10", 100), 9.45);
-    assert_near(aim_with("limit=10", 10000), 10 - 0.02 * 4); /* The costs range over 4. */
-    assert_near(aim_with("limit=5", 10000), 5 - 0.02 * 5);
-    assert_near(aim_with("limit=-5", 10000), -5 - 0.02 * 5);
-    assert_near(aim_with("limit=10 limit.fuel=10", 100), 9.45);
+    assert_near(aim_with("limit=10", 100), 9.3);
+    assert_near(aim_with("limit=10", 10000), 10 - 0.03 * 4); /* The costs range over 4. */
+    assert_near(aim_with("limit=5", 10000), 5 - 0.03 * 5);
+    assert_near(aim_with("limit=-5", 10000), -5 - 0.03 * 5);
+    assert_near(aim_with("limit=10 limit.fuel=10", 100), 9.3);
     assert_near(aim_with("limit=0.5", 100), 0.25);
     assert_near(aim_with("limit=0", 100), 0);
-    assert_near(aim_with("limit=0.1 limit.bump.kind=chance", 10000), 0.1 - 5.5 * 0.003);
+    assert_near(aim_with("limit=0.1 limit.bump.kind=chance", 10000), 0.1 - 7 * 0.003);
 }
 END_TEST
 

@@ -189,7 +189,7 @@ START_TEST(a_limit_on_rare_accidents_is_met_and_used) {
     task.max_steps = _i % 2 ? 10 : 1;
     task.cost = _i % 2 ? 0.005f : 0.05f;
     run self = run_whole(&task, config_of(BUDGET "limit=0.05 seed=%d", 1 + _i / 2));
-    ck_assert(met(self));
+    ck_assert_msg(met(self), "%s", e2c_verdict_text(e2c_trainer_verdict(self.trainer)));
     ck_assert_double_gt(tested(self, "return"), 0.4 * task.max_steps);
     run_close(self);
 }

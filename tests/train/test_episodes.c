@@ -142,7 +142,9 @@ END_TEST
 START_TEST(an_agent_rejoins_with_a_fresh_memory) {
     toy task = with_pause(0, 0);
     run self = run_open(&task, config_of(PAUSING "envs=1 rollout=1 learning_rate=0"));
-    self.trainer->at.warm = true; /* So that the normaliser stays as it is. */
+    /* So late in a run that the normaliser stays as it is. */
+    self.trainer->plan.keys.steps = 1e15;
+    self.trainer->at.steps = 1e15 - 100;
     float after_first[3][8];
     run_iterations(self, 1);
     memcpy(after_first, self.trainer->agents.memories[0], sizeof after_first);
