@@ -76,9 +76,10 @@
 #define LEAST_NEED 0.1
 
 /* The race. */
-#define VALIDATION_SHARE 0.2  /* Of `steps`. */
-#define FAILURE_PRICE 4       /* Of a failed test, in units of the run's whole gain in return. */
-#define HOPE_ERRORS 2         /* Standard errors of doubt that keep an entrant in the race. */
+#define VALIDATION_SHARE 0.2 /* Of `steps`. */
+#define RISK_AVERSION 4    /* The power of the chance of passing the test that a gain counts by. */
+#define FAILURE_PRICE 0.01 /* Of a failed test, in units of the run's whole gain in return. */
+#define HOPE_ERRORS 2      /* Standard errors of doubt that keep an entrant in the race. */
 #define FORBIDDEN_CUTOFF 0.05 /* Under a limit of 0: see nn/distribution.h. */
 
 #endif

@@ -191,10 +191,13 @@ static void add_evidence(selection *self, const e2c_verdict *validation, uint32_
     }
 }
 
-/* What a failed test is expected to cost it: FAILURE_PRICE times its chance, and more the further
- * that it is over a limit. `hope` lowers each measured figure by so many standard errors. */
-static double expected_loss(const selection *self, size_t entrant, double test_episodes,
-                            double hope) {
+/* The chance that an entrant passes the test, and how far it is over a limit, as a share of it. */
+typedef struct prospect {
+    double passing, excess;
+} prospect;
+
+/* `hope` lowers each measured figure by so many standard errors. */
+static prospect foresee(const selection *self, size_t entrant, double test_episodes, double hope) {
     const limits *rules = self->plan->rules;
     double episodes = self->entrants[entrant].episodes, passing = 1, excess = 0;
     for (uint32_t k = 0; self->plan->constrained && k < rules->count; k++) {
@@ -206,15 +209,19 @@ static double expected_loss(const selection *self, size_t entrant, double test_e
         passing *= error > 0 ? erfc(-room / error / M_SQRT2) / 2 : room >= 0;
         excess = fmax(excess, -room / (allowed != 0 ? fabs(allowed) : 1));
     }
-    return FAILURE_PRICE * (1 - passing) * (1 + excess);
+    return (prospect){passing, excess};
 }
 
 static double mean_return(const struct entrant *one) {
     return one->returns / one->episodes;
 }
 
-/* What the run has gained over its worst policy: the unit in which a failure has its price. */
-static double return_range(const selection *self) {
+/* From the run's worst policy to its best. */
+typedef struct return_range {
+    double worst, width;
+} return_range;
+
+static return_range find_range(const selection *self) {
     double worst = self->untrained_return, best = -INFINITY;
     for (size_t i = 0; i < entrant_count(self); i++) {
         if (self->entrants[i].episodes > 0) {
@@ -222,21 +229,25 @@ static double return_range(const selection *self) {
             best = fmax(best, mean_return(&self->entrants[i]));
         }
     }
-    return best > worst ? best - worst : 1;
+    return (return_range){worst, best > worst ? best - worst : 1};
 }
 
-/* Greedy acting and the first policy each get the benefit of one standard error. */
-static double worth(const selection *self, size_t entrant, double range, double test_episodes,
+/* Its gain, discounted for the risk of failing, so that doing nothing beats only a likely failure.
+ * Of those, the nearest to the limits is best. Greedy acting and the first policy each get the
+ * benefit of one standard error. */
+static double worth(const selection *self, size_t entrant, return_range range, double test_episodes,
                     double hope) {
     const struct entrant *own = &self->entrants[entrant];
     double error = sqrt(own->squared_deviations) / own->episodes;
     double favour = (mode_of(entrant) == E2C_ACTIONS_GREEDY) + (entrant < MODES);
-    return (mean_return(own) + favour * error) / range -
-           expected_loss(self, entrant, test_episodes, hope);
+    double gain = (mean_return(own) + favour * error - range.worst) / range.width;
+    prospect test = foresee(self, entrant, test_episodes, hope);
+    return gain * pow(test.passing, RISK_AVERSION) -
+           FAILURE_PRICE * (1 - test.passing) * (1 + test.excess);
 }
 
 /* The best of the entrants before `end`; of equals, the greedy one and then the latest. */
-static size_t leader(const selection *self, size_t end, double range, double test_episodes) {
+static size_t leader(const selection *self, size_t end, return_range range, double test_episodes) {
     size_t best = end;
     double most = -INFINITY;
     for (size_t i = next_racing(self, 0); i < end; i = next_racing(self, i + 1)) {
@@ -250,7 +261,7 @@ static size_t leader(const selection *self, size_t end, double range, double tes
 }
 
 /* Keeps the more promising half, and with it the leader and the first policy. */
-static void halve(selection *self, double range, double test_episodes) {
+static void halve(selection *self, return_range range, double test_episodes) {
     size_t count = entrant_count(self), kept = (count_racing(self) + 1) / 2;
     size_t best = leader(self, count, range, test_episodes);
     size_t defender = leader(self, MODES, range, test_episodes);
@@ -272,7 +283,7 @@ bool selection_record(selection *self, e2c_policy *policy, const e2c_verdict *va
     self->playing = next_racing(self, self->playing + 1);
     if (self->playing < entrant_count(self))
         return false;
-    double range = return_range(self);
+    return_range range = find_range(self);
     if (++self->round < self->rounds) {
         halve(self, range, test_episodes);
         self->playing = next_racing(self, 0);

@@ -22,6 +22,7 @@ class Run:
         self.instances = [Instance(i) for i in range(keys["envs"])]
         self.own_head = keys["entropy.mix"] == "advantage"
         self.joint = keys["critic.input"] == "joint"
+        self.last_epoch_kl: list[float] = []
         self.heads = [Head() for _ in range(2 + self.own_head)]
         self.normalisers = [Normaliser(group.observations) for group in GROUPS]
         self.context = Normaliser(2)
@@ -156,7 +157,8 @@ class Run:
         held = ratio.clamp(1 - keys["clip"], 1 + keys["clip"])
         objective = torch.minimum(ratio * inside, held * inside) + ratio * outside
         barrier = keys["actor.barrier"] * actor.barrier(outputs, masks, now.least_odds)
-        loss = (barrier - objective - now.bonus * judged["entropy"]).mean()
+        more = 2 / (1 + keys["multiplier.initial"] ** 2) * actor.log_std.sum()
+        loss = (barrier - objective - now.bonus * (judged["entropy"] + more)).mean()
         actor.descend(loss, now.learning_rate * actor.gain, keys["gradient_norm"])
         return {
             "losses/policy_loss": -objective,
@@ -180,6 +182,7 @@ class Run:
             seen = [self.train_actor(index, batch, terms, now) for index in range(len(GROUPS))]
             for index in range(len(self.critics)):
                 self.train_critic(index, batch["targets"], beta, now)
+        self.last_epoch_kl = [each["losses/approx_kl"].mean().item() for each in seen]
         return {name: torch.cat([each[name] for each in seen]).mean().item() for name in seen[0]}
 
     def trust_region(self, index: int, batch: Batch) -> TrustRegion:
@@ -197,7 +200,10 @@ class Run:
         regions = [self.trust_region(index, batch) for index in range(len(GROUPS))]
         with torch.enable_grad():
             metrics |= self.update(batch, beta, now)
-        moved = {region.actor.group: region.enforce(now) for region in regions}
+        moved = {
+            region.actor.group: region.enforce(now, kl)
+            for region, kl in zip(regions, self.last_epoch_kl, strict=True)
+        }
         for normaliser in (*self.normalisers, self.context):
             normaliser.refit(now.input_rate)
         return metrics | {

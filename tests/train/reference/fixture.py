@@ -60,7 +60,7 @@ DEFAULT_FORM = {
 
 PAPER_FORM = DEFAULT_FORM | {
     "steps": 1200,
-    "actor.final_deviation": 10,  # A ceiling that rises brings the floor into play.
+    "actor.final_deviation": 10,  # A ceiling that rises leaves the deviation free.
     "actor.bonus": 0,
     "actor.barrier": 0.01,
     "critic.input": "joint",

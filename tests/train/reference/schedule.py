@@ -40,7 +40,4 @@ class Schedule:
         after, learned = (iteration + 1) / iterations, keys["actor.learn_deviation"]
         first, last = keys["actor.deviation"], keys["actor.final_deviation"]
         self.log_ceiling = math.log(first + (last - first) * (after**2 if learned else after))
-        self.learned = learned
-        kept = max(1 - (after / 0.85) ** 2, 2**-23) ** 2
-        room = math.log((1 + keys["multiplier.initial"] ** 2) / kept)
-        self.log_floor = self.log_ceiling - (room if learned else 0)
+        self.log_floor = math.log(1e-5) if learned else self.log_ceiling

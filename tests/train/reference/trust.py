@@ -43,23 +43,24 @@ class TrustRegion:
             each += kl_divergence(before, after)
         return each.flatten().repeat_interleave(self.counts.flatten())
 
-    def enforce(self, now: Schedule) -> Tensor:
+    def enforce(self, now: Schedule, last_epoch_kl: float) -> Tensor:
         """Returns the divergences of the step that stands, before the deviations are bounded."""
         actor, log_std = self.actor, self.start["log_std"]
         longest = math.sqrt(now.radius / 4 / max(actor.group.controls, 1))
         hastened = ((actor.log_std - log_std) / actor.gain).clamp(-longest, longest)
         actor.log_std.copy_(log_std + hastened)
 
-        def share_that_fits(divergences: Tensor) -> float:
-            return math.sqrt(now.radius / 2 / divergences.mean())
+        def share_that_fits(kl: float) -> float:
+            return math.sqrt(now.radius / 2 / kl)
 
         divergences = self.divergences()
-        actor.gain = min(actor.gain * min(max(share_that_fits(divergences), 0.3), 1.2), 1)
+        furthest = max(divergences.mean().item(), last_epoch_kl)
+        actor.gain = min(actor.gain * min(max(share_that_fits(furthest), 0.3), 1.2), 1)
         while divergences.mean() > now.radius:
+            share = share_that_fits(divergences.mean().item())
             for name, tensor in actor.parameters().items():
-                tensor.copy_(self.start[name].lerp(tensor, share_that_fits(divergences)))
+                tensor.copy_(self.start[name].lerp(tensor, share))
             divergences = self.divergences()
 
-        floor = log_std.clamp(max=now.log_floor) if now.learned else now.log_floor
-        actor.log_std.clamp_(min=floor).clamp_(max=now.log_ceiling)
+        actor.log_std.clamp_(now.log_floor, now.log_ceiling)
         return divergences
