@@ -19,6 +19,9 @@ static const double UNSEEN_LIMITS = 10, WELL_WATCHED_STEPS = 10000;
 /* A test that expects this many episodes of a kind is all but sure to have one. */
 static const double SURELY_SHOWN = 10;
 
+/* The standard errors that a look after the planned one takes, and one more for luck. */
+static const double LATE_ERRORS = 4;
+
 /* The most that the key `episodes` takes. */
 static const double MOST_EPISODES = 1e7;
 
@@ -253,14 +256,17 @@ static double reach_of(const ratio_sample *sample, const summary *found) {
     return (sample->unseen_score - found->mean * sample->unseen_exposure) / found->mean_exposure;
 }
 
-/* Whether the episodes up to the budget are worth playing: the policy may yet be at half of
- * the limit, and they would leave room for a few more like the worst. */
+/* Whether the episodes up to the budget are worth playing: the policy may yet be at half of the
+ * limit, or they would confirm it as it has measured; and they would leave room for a few more like
+ * the worst. */
 static bool has_promise(const hearing *facts, const summary *found) {
     double best = facts->rule->stated.kind == E2C_LIMIT_EXPECTED ? found->scores.lowest : 0;
     side taken = take_side(facts, found, 1);
     double reach = reach_of(taken.source == E2C_DOUBT_TAIL ? &taken.as_seen : &taken.sample, found);
     double least = found->mean - 2 * found->deviation / sqrt(facts->count);
-    return least <= (best + found->allowed) / 2 &&
+    bool within_reach =
+        found->mean + LATE_ERRORS * found->deviation / sqrt(facts->budget) < found->allowed;
+    return (least <= (best + found->allowed) / 2 || within_reach) &&
            -log(TEST_RISK) * reach < facts->budget * (found->allowed - fmax(least, best));
 }
 
