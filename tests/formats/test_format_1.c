@@ -1,5 +1,7 @@
 /* Files that release 1.0 wrote, which every later release must open whole. Never rewrite them.
  * Each checkpoint is from iteration 39 of the 40 that led to its policy. */
+#include "core/archive.h"
+#include "core/config.h"
 #include "support/toy.h"
 
 #include <stdio.h>
@@ -43,12 +45,17 @@ START_TEST(a_policy_acts_as_it_did) {
 }
 END_TEST
 
-START_TEST(a_checkpoint_resumes_to_its_verdict) {
+static run resume(int index) {
     run self = {.config = config_of("threads=1")};
-    assert_ok(e2c_config_read(self.config, fixture(_i, ".ini")));
-    assert_ok(e2c_task_create(&self.env, runs[_i].task, self.config));
+    assert_ok(e2c_config_read(self.config, fixture(index, ".ini")));
+    assert_ok(e2c_task_create(&self.env, runs[index].task, self.config));
     assert_ok(e2c_trainer_create(&self.trainer, self.env, self.config));
-    assert_ok(e2c_trainer_resume(self.trainer, fixture(_i, "-checkpoint.safetensors")));
+    assert_ok(e2c_trainer_resume(self.trainer, fixture(index, "-checkpoint.safetensors")));
+    return self;
+}
+
+START_TEST(a_checkpoint_resumes_to_its_verdict) {
+    run self = resume(_i);
     ck_assert_double_eq(trained(self, "steps"), 3900);
     ck_assert_double_eq_tol(weighted_actions(e2c_trainer_policy(self.trainer)),
                             runs[_i].checkpoint_actions, 1e-3);
@@ -59,7 +66,63 @@ START_TEST(a_checkpoint_resumes_to_its_verdict) {
 }
 END_TEST
 
+/* Eight bytes of a tensor. */
+static uint64_t bits_at(const char *path, const char *name, size_t index) {
+    arena *memory = config_object(NULL, sizeof *memory);
+    archive *file;
+    uint64_t bits;
+    assert_ok(archive_load(&file, memory, path));
+    ck_assert_msg(archive_peek(file, name, index * sizeof bits, &bits, sizeof bits), "%s", name);
+    archive_destroy(file);
+    arena_release(memory);
+    return bits;
+}
+
+START_TEST(a_checkpoint_keeps_its_critics_optimiser_and_multipliers) {
+    static const struct {
+        const char *was;
+        size_t index;
+        const char *now;
+    } kept[] = {{"critics.0.layers.1.weight", 0, NULL},
+                {"adam.steps", 0, NULL},
+                {"adam.0.first.layers.0.weight", 0, NULL},
+                {"adam.1.second.layers.1.weight", 0, NULL},
+                {"constraints.controllers", 6, "constraints.aim"},
+                {"constraints.controllers", 10, "constraints.weight.value"},
+                {"constraints.controllers", 11, "constraints.weight.integral"},
+                {"constraints.controllers", 12, "constraints.weight.smoothed_error"},
+                {"run.totals", 4, "run.episode_length"}};
+    run self = resume(_i);
+    const char *saved = scratch_path("migrated");
+    assert_ok(e2c_trainer_save(self.trainer, saved));
+    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
+        ck_assert_uint_eq(
+            bits_at(saved, kept[i].now ? kept[i].now : kept[i].was, 0),
+            bits_at(fixture(_i, "-checkpoint.safetensors"), kept[i].was, kept[i].index));
+    run_close(self);
+}
+END_TEST
+
+/* This host sets only what it did then, though defaults and the preset have changed. The run was
+ * complete after 1,000 steps. */
+START_TEST(a_host_that_relies_on_defaults_resumes_and_extends) {
+    run self = {.config =
+                    config_of("preset=paper actor.layers=gru4 critic.layers=dense4 limit=1 envs=2 "
+                              "rollout=25 episodes=8 threads=1 steps=%d",
+                              1000 + 500 * _i)};
+    assert_ok(e2c_task_create(&self.env, "safe-spread", self.config));
+    assert_ok(e2c_trainer_create(&self.trainer, self.env, self.config));
+    assert_ok(e2c_trainer_resume(self.trainer, "tests/formats/1/paper-checkpoint.safetensors"));
+    ck_assert_int_eq(e2c_trainer_verdict(self.trainer) == NULL, _i);
+    assert_ok(e2c_trainer_run(self.trainer));
+    ck_assert_double_eq(trained(self, "steps"), 1000 + 500 * _i);
+    run_close(self);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, a_checkpoint_keeps_its_critics_optimiser_and_multipliers, 0, 2);
+    tcase_add_loop_test(tests, a_host_that_relies_on_defaults_resumes_and_extends, 0, 2);
     tcase_add_loop_test(tests, a_policy_acts_as_it_did, 0, 2);
     tcase_add_loop_test(tests, a_checkpoint_resumes_to_its_verdict, 0, 2);
 }
