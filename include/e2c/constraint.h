@@ -43,7 +43,8 @@ E2C_API void e2c_constraints_destroy(e2c_constraints *constraints);
 E2C_API uint32_t e2c_constraints_count(const e2c_constraints *constraints);
 E2C_API const e2c_limit *e2c_constraints_limit(const e2c_constraints *constraints, uint32_t index);
 
-/* Changes a limit's value, from the next update on. */
+/* Changes a limit's value, from the next update on. If the cost was over the old value and is
+ * within the new, the multiplier starts again from 0. */
 E2C_API e2c_status e2c_constraints_set_limit(e2c_constraints *constraints, const char *name,
                                              double value);
 

@@ -44,6 +44,7 @@ e2c_status e2c_constraints_set_limit(e2c_constraints *constraints, const char *n
     REQUIRE(name);
     fpmode host = fpmode_enter();
     e2c_status status = limits_set(&constraints->rules, name, value);
+    constraints_release(constraints);
     fpmode_restore(host);
     return status;
 }

@@ -279,6 +279,21 @@ e2c_status constraints_update(e2c_constraints *self, double progress, uint32_t t
     return E2C_OK;
 }
 
+void constraints_release(e2c_constraints *self) {
+    for (uint32_t k = 0; k < self->rules.count; k++) {
+        limit *rule = &self->rules.at[k];
+        double room = limit_at_most(rule).value - estimate_recent_mean(&self->controllers[k].cost);
+        bool freed = room > 0 && room < rule->loosened_by;
+        rule->loosened_by = 0;
+        if (!freed)
+            continue;
+        size_t first = self->first_share[k];
+        self->controllers[k].weight = (multiplier){0};
+        for (size_t i = first; first && i < first + rule->member_count; i++)
+            self->controllers[i].weight = (multiplier){0};
+    }
+}
+
 limit_reading constraints_reading(const e2c_constraints *self, uint32_t index) {
     const controller *whole = &self->controllers[index];
     size_t first = self->first_share[index];

@@ -49,4 +49,8 @@ struct e2c_constraints {
 e2c_status constraints_init(e2c_constraints *self, const e2c_team *team_description,
                             const e2c_config *config);
 
+/* After limits_set. A limit that the cost was over and is now within loses its multipliers, which
+ * were wound up against the old value. */
+void constraints_release(e2c_constraints *self);
+
 #endif

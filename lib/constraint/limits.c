@@ -309,6 +309,7 @@ e2c_status limits_set(limits *self, const char *name, double value) {
             continue;
         /* Those of one key are of one kind, so only the first can fail. */
         TRY(check_value(rule->key, rule->stated.kind, value));
+        rule->loosened_by = limit_turn(&rule->stated, value) - limit_at_most(rule).value;
         rule->stated.value = value;
         found = true;
     }

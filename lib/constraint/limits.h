@@ -16,6 +16,7 @@ typedef struct limit {
     uint32_t *members;      /* The agents whose cost counts, rising; none for a cost per team. */
     const char *definition; /* All that decides an episode's score, in words that outlast a team. */
     double discount;        /* 1 unless the limit is on the discounted sum. */
+    double loosened_by;     /* By limits_set, until its multiplier has answered. */
 } limit;
 
 typedef struct limits {

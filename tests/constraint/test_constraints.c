@@ -117,6 +117,16 @@ START_TEST(unreachable_limit_does_not_wind_up) {
 }
 END_TEST
 
+START_TEST(a_limit_raised_past_the_cost_loses_its_multiplier) {
+    e2c_constraints *self = create("limit=1");
+    for (int i = 0; i < 100; i++)
+        multiplier_after(self, 10);
+    assert_ok(e2c_constraints_set_limit(self, "bump", _i ? 11 : 9));
+    ck_assert_int_eq(e2c_constraints_multiplier(self, 0, 0) == 0, _i);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
 START_TEST(multiplier_holds_until_an_episode_ends) {
     e2c_constraints *self =
         create(GRADIENT "multiplier.initial=1 multiplier.scaled=false limit=999.75");
@@ -458,6 +468,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_multiplier_neither_spikes_nor_stays_up);
     tcase_add_test(tests, a_fixed_part_of_the_cost_changes_no_multiplier);
     tcase_add_test(tests, unreachable_limit_does_not_wind_up);
+    tcase_add_loop_test(tests, a_limit_raised_past_the_cost_loses_its_multiplier, 0, 2);
     tcase_add_test(tests, multiplier_holds_until_an_episode_ends);
     tcase_add_loop_test(tests, cost_is_summed_or_discounted, 0, 2);
     tcase_add_loop_test(tests, signals_divide_a_step_among_agents, 0,

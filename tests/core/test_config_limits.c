@@ -44,7 +44,8 @@ START_TEST(keys_gather_into_limits) {
     assert_ok(config_limits(&at, &count, &memory, config, "crash"));
     ck_assert(at[0].kind == E2C_LIMIT_STEP && !at[0].cost && !at[0].combine && !at[0].each);
     ck_assert_str_eq(at[0].agents, "all");
-    ck_assert(at[1].kind == E2C_LIMIT_CHANCE && at[1].threshold == 2 && at[1].combine == E2C_COMBINE_ANY && at[1].each);
+    ck_assert(at[1].kind == E2C_LIMIT_CHANCE && at[1].threshold == 2 &&
+              at[1].combine == E2C_COMBINE_ANY && at[1].each);
     ck_assert_str_eq(at[1].cost, "Heat");
     ck_assert_str_eq(at[1].agents, "0-1");
     assert_fails(config_limits(&at, &count, &memory, config, NULL), E2C_ERROR_ARGUMENT, "no cost");
