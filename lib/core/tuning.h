@@ -29,7 +29,7 @@
 
 /* A learned deviation. Its ceiling falls with this power of the run's progress. While multipliers
  * are small, its entropy bonus counts so many times more. */
-#define CEILING_POWER 2
+#define CEILING_POWER 3
 #define NOISE_BONUS 2
 #define LEAST_DEVIATION 1e-5 /* Well above the rounding of a mean. */
 

@@ -39,5 +39,5 @@ class Schedule:
         # The bounds of the deviations that this iteration leaves to the next.
         after, learned = (iteration + 1) / iterations, keys["actor.learn_deviation"]
         first, last = keys["actor.deviation"], keys["actor.final_deviation"]
-        self.log_ceiling = math.log(first + (last - first) * (after**2 if learned else after))
+        self.log_ceiling = math.log(first + (last - first) * (after**3 if learned else after))
         self.log_floor = math.log(1e-5) if learned else self.log_ceiling
