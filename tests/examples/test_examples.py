@@ -51,7 +51,7 @@ def test_the_warehouse_learns_and_its_exported_policy_does_as_tested(tmp_path):
 
 
 def test_the_cheetah_trains_and_passes_the_check(tmp_path):
-    make("cheetah", tmp_path, f"steps=16000 envs=8 episodes=8 validations=0 --out {tmp_path}/run")
+    make("cheetah", tmp_path, f"steps=16000 envs=8 episodes=64 validations=0 --out {tmp_path}/run")
     result = json.loads((tmp_path / "run/result.json").read_text())
     assert [(limit["name"], limit["limit"]) for limit in result["constraints"]] == [
         ("speeding", 25)
