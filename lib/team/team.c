@@ -234,9 +234,22 @@ static e2c_status check_group_fit(const team_group *trained, const team_group *f
     return any_count ? E2C_OK : check_same("agents", trained->agent_count, found->agent_count);
 }
 
+/* Groups may be renamed. But one that has only moved would get the actors of another. */
+static e2c_status check_group_order(const team *trained, const team *found) {
+    for (uint32_t i = 0; i < trained->group_count; i++)
+        for (uint32_t j = 0; j < found->group_count; j++)
+            if (i != j && strcmp(trained->groups[i].name, found->groups[j].name) == 0)
+                return FAIL(E2C_ERROR_ARGUMENT,
+                            "`%s` is group %u of the policy, but group %u of this team: keep the "
+                            "groups in their order",
+                            found->groups[j].name, i, j);
+    return E2C_OK;
+}
+
 e2c_status team_check_fit(const team *trained, const team *found, bool any_count) {
     if (check_same("groups", trained->group_count, found->group_count))
         return FAIL_AT(E2C_ERROR_ARGUMENT, "the policy does not fit this team");
+    TRY(check_group_order(trained, found));
     for (uint32_t i = 0; i < trained->group_count; i++)
         if (check_group_fit(&trained->groups[i], &found->groups[i], any_count))
             return FAIL_AT(E2C_ERROR_ARGUMENT, "the policy does not fit the group `%s`",

@@ -91,8 +91,11 @@ START_TEST(a_misfit_names_the_expected_and_the_found) {
     assert_change_fails(s.sizes[1] = 3, "choice 1", "expected 2", "found 3");
     assert_change_fails(s.high[0] = 2, "-1 to 4", "-1 to 2");
     assert_change_fails(s.groups[1].agent_count = 9, "expected 3 agents, found 9");
+    assert_change_fails((s.groups[0].name = "carriers", s.groups[1].name = "scouts"),
+                        "`scouts` is group 0 of the policy", "group 1 of this team");
     sample larger;
     fill(&larger);
+    larger.groups[0].name = "renamed";
     larger.groups[1].agent_count = 9;
     assert_ok(compare(&larger, true));
 }
