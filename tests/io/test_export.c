@@ -110,6 +110,7 @@ static const struct {
     {false, "actor.layers=dense64-gru64", "cc -std=c99 -O2", 0},
     {true, "actor.layers=dense64-dense64 actions=greedy", "cc -std=c99", 0.6f},
     {true, "actor.layers=gru7-dense33-gru18 actor.shared=false", "cc -std=c99", 0},
+    {true, "actor.layers=dense8", "cc -std=c99 -O2 -ffast-math", 0},
     {true, "actor.layers=dense1-gru3", "c++ -x c++ -std=c++11", 1},
 };
 
