@@ -82,5 +82,9 @@ void module_list_needs(const void *module, void (*visit)(const void *need, void 
 
 bool module_locate(char path[PATH_SIZE], const void *module) {
     snprintf(path, PATH_SIZE, "%s", ((const struct link_map *)module)->l_name);
-    return fnmatch("/lib*/*", path, 0) != 0 && fnmatch("/usr/lib*/*", path, 0) != 0;
+    static const char *const system_files[] = {"/lib/*", "/lib64/*", "/usr/lib/*", "/usr/lib64/*"};
+    for (size_t i = 0; i < sizeof system_files / sizeof *system_files; i++)
+        if (fnmatch(system_files[i], path, 0) == 0)
+            return false;
+    return true;
 }
