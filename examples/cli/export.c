@@ -56,7 +56,7 @@ static outcome export_onnx(const e2c_policy *policy, const char *out) {
     for (uint32_t actor = 0; actor < count && result == DONE; actor++) {
         phrase name = actor_file(out, actor, count);
         result = announce(name.text,
-                          e2c_policy_export_onnx(policy, actor, E2C_ACTIONS_TESTED, name.text));
+                          e2c_policy_export_onnx(policy, name.text, actor, E2C_ACTIONS_TESTED));
     }
     return result;
 }

@@ -58,8 +58,8 @@ static const e2c_sweep_run *inspect(sweep *self, uint32_t index) {
 }
 
 static void list_waiting_runs(sweep *self) {
-    self->waiting = allocate(e2c_sweep_size(self->plan), sizeof *self->waiting);
-    for (uint64_t i = self->shard % self->shard_count; i < e2c_sweep_size(self->plan);
+    self->waiting = allocate(e2c_sweep_run_count(self->plan), sizeof *self->waiting);
+    for (uint64_t i = self->shard % self->shard_count; i < e2c_sweep_run_count(self->plan);
          i += self->shard_count) {
         const e2c_sweep_run *run = inspect(self, (uint32_t)i);
         self->total++;

@@ -297,7 +297,7 @@ class Policy {
     }
     void export_onnx(const std::string &path, uint32_t actor = 0,
                      e2c_action_mode mode = E2C_ACTIONS_TESTED) const {
-        check(e2c_policy_export_onnx(policy, actor, mode, path.c_str()));
+        check(e2c_policy_export_onnx(policy, path.c_str(), actor, mode));
     }
     uint32_t actor_count() const {
         return e2c_policy_actor_count(policy);

@@ -30,8 +30,8 @@ typedef struct e2c_limit {
     uint32_t cost; /* An index into the team's costs. */
     double value;  /* The most that is allowed, or the least. */
     double threshold;
-    uint32_t combine;  /* An e2c_limit_combine. */
-    uint32_t at_least; /* 1 if `value` is the least. */
+    uint32_t combine;  /* An e2c_limit_combine. Since 1.1. */
+    uint32_t at_least; /* 1 if `value` is the least. Since 1.1. */
 } e2c_limit;
 
 /* Reads `method` and the `limit`, `multiplier`, `margin` and `cost` keys. `instances` is the

@@ -34,9 +34,9 @@ E2C_API e2c_status e2c_entropy_step(float *rewards, e2c_entropy *entropy, uint32
                                     const uint8_t *active, const float *saliency);
 
 /* The same two for a team with lists of entities, for which the others fail. `entities` and
- * `counts` are as in e2c_frame. Estimators and the callbacks below get each observation followed by
- * a summary of each list: its count, each feature's least value, and each one's greatest.
- * Since 1.1. */
+ * `entity_counts` are as in e2c_frame. Estimators and the callbacks below get each observation
+ * followed by a summary of each list: its count, each feature's least value, and each one's
+ * greatest. Since 1.1. */
 E2C_API e2c_status e2c_entropy_begin_with_entities(e2c_entropy *entropy, uint32_t instance,
                                                    const float *observations, const float *entities,
                                                    const uint32_t *entity_counts,

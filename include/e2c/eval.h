@@ -30,17 +30,17 @@ E2C_API e2c_status e2c_evaluator_run(e2c_evaluator *evaluator);
 E2C_API e2c_status e2c_evaluator_advance(int *running, e2c_evaluator *evaluator);
 
 /* Calls `progress` on the calling thread before the first episode, and then about every 1,000
- * steps. It may save. Any one rank can pause for all. Null removes it. */
+ * steps. It may save. Any one rank can pause for all. Null removes it. Since 1.1. */
 E2C_API e2c_status e2c_evaluator_on_progress(e2c_evaluator *evaluator,
                                              e2c_progress (*progress)(const e2c_test_progress *test,
                                                                       void *user),
                                              void *user);
 
-/* Writes the test so far, atomically. Among several ranks, rank 0 alone writes. */
+/* Writes the test so far, atomically. Among several ranks, rank 0 alone writes. Since 1.1. */
 E2C_API e2c_status e2c_evaluator_save(e2c_evaluator *evaluator, const char *path);
 
 /* Before the first step: continues a saved test, to the verdict that it would have had. It refuses
- * the test of another policy or task, and names the settings that conflict. */
+ * the test of another policy or task, and names the settings that conflict. Since 1.1. */
 E2C_API e2c_status e2c_evaluator_resume(e2c_evaluator *evaluator, const char *path);
 
 /* Null until the test is complete. */

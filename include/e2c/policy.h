@@ -15,8 +15,7 @@ typedef enum e2c_action_mode {
     E2C_ACTIONS_TESTED = 0,  /* Whichever of the others the policy was tested in. */
     E2C_ACTIONS_SAMPLED = 1, /* Drawn from the policy's distribution. */
     E2C_ACTIONS_GREEDY = 2,  /* The likeliest action. */
-    E2C_ACTIONS_TEACHER =
-        3 /* In tests and replays only: the environment's controller. Since 1.1. */
+    E2C_ACTIONS_TEACHER = 3  /* The environment's controller, in a test or replay. Since 1.1. */
 } e2c_action_mode;
 
 /* An untrained policy, from the `actor.` keys, `actions` and `seed`. */
@@ -39,8 +38,8 @@ E2C_API e2c_status e2c_policy_export(const e2c_policy *policy, const char *path,
 
 /* Writes one actor as an ONNX model, from raw observations to actions in `mode`, with a batch axis
  * for its agents. The manual's page on deploying names its inputs and outputs. Since 1.1. */
-E2C_API e2c_status e2c_policy_export_onnx(const e2c_policy *policy, uint32_t actor_index,
-                                          e2c_action_mode mode, const char *path);
+E2C_API e2c_status e2c_policy_export_onnx(const e2c_policy *policy, const char *path,
+                                          uint32_t actor_index, e2c_action_mode mode);
 
 /* One for each group where weights are shared, and else one for each agent. Since 1.1. */
 E2C_API uint32_t e2c_policy_actor_count(const e2c_policy *policy);
@@ -74,8 +73,8 @@ E2C_API e2c_status e2c_policy_add_verdict(e2c_policy *policy, const struct e2c_v
 E2C_API const char *e2c_policy_verdict_json_at(const e2c_policy *policy, uint32_t index);
 E2C_API const char *e2c_policy_conditions_json_at(const e2c_policy *policy, uint32_t index);
 
-/* The parts of a policy's keys. */
-enum {
+/* The parts of a policy's keys. Since 1.1. */
+enum e2c_recall_flag {
     E2C_RECALL_LIMITS = 1, /* Each limit as `limit.NAME`, with its attributes and any discount. */
     E2C_RECALL_TASK = 2,   /* For its own task: the `env.` keys, and the limits set to `none`. */
     E2C_RECALL_TEST = 4,   /* `episodes` and `seed`. */
@@ -83,7 +82,8 @@ enum {
 };
 
 /* Sets those `parts` of the policy's keys, above what a task suggests. Keys that the user sets,
- * before or after, win. An index in `limit.NAME.agents` stays with its group at any team size. */
+ * before or after, win. An index in `limit.NAME.agents` stays with its group at any team size.
+ * Since 1.1. */
 E2C_API e2c_status e2c_policy_recall_keys(e2c_config *config, const e2c_policy *policy,
                                           uint32_t parts);
 

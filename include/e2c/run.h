@@ -120,7 +120,7 @@ typedef struct e2c_sweep_run {
 E2C_API e2c_status e2c_sweep_create(e2c_sweep **sweep, const e2c_job_spec *spec,
                                     const e2c_config *config);
 E2C_API void e2c_sweep_destroy(e2c_sweep *sweep);
-E2C_API uint32_t e2c_sweep_size(const e2c_sweep *sweep);
+E2C_API uint32_t e2c_sweep_run_count(const e2c_sweep *sweep);
 
 /* Reads how one run stands; the answer lasts until the next call. The seed changes slowest with the
  * index. It fails once the sweep's directory has been removed or moved. */

@@ -13,10 +13,8 @@
 #define E2C_MAX_COSTS 64
 #define E2C_MAX_LISTS 1024
 #define E2C_MAX_ENTITIES 4096 /* In one list of one agent. */
-#define E2C_MAX_SIZE                                                                               \
-    65536               /* Of an agent's observation, list, choices or controls, or the state.     \
-                         */
-#define E2C_MAX_NAME 63 /* Bytes of UTF-8, without control characters. */
+#define E2C_MAX_SIZE 65536    /* Of one observation, list, kind of action, or the state. */
+#define E2C_MAX_NAME 63       /* Bytes of UTF-8, without control characters. */
 
 /* Agents with the same observations and actions. An action has choices, controls or both. */
 typedef struct e2c_group {

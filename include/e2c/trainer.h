@@ -39,13 +39,14 @@ E2C_API e2c_status e2c_trainer_on_progress(
 
 /* Calls `progress` on the calling thread, as each turn of validation and the test begin, and then
  * about every 1,000 steps. It may save and pause. Once it is not `validating`, e2c_trainer_policy
- * is the policy under test. Null removes it. */
+ * is the policy under test. Null removes it. Since 1.1. */
 E2C_API e2c_status e2c_trainer_on_test_progress(
     e2c_trainer *trainer, e2c_progress (*progress)(const e2c_test_progress *test, void *user),
     void *user);
 
 /* Forgets the verdict, or as much of a test or of validation as has been played, as when the
- * simulator has changed. A policy that has been chosen stays, and the next run tests it afresh. */
+ * simulator has changed. A policy that has been chosen stays, and the next run tests it afresh.
+ * Since 1.1. */
 E2C_API e2c_status e2c_trainer_retest(e2c_trainer *trainer);
 
 /* The last iteration's measurements. `return`, `episode_length` and `cost/NAME` are means over the
@@ -59,12 +60,12 @@ E2C_API const e2c_policy *e2c_trainer_policy(const e2c_trainer *trainer);
 E2C_API const e2c_verdict *e2c_trainer_verdict(const e2c_trainer *trainer);
 
 /* Sentences on why the run went wrong, and what to try; null past the last. A run that is not
- * complete, or that shows no known symptom, has none. */
+ * complete, or that shows no known symptom, has none. Since 1.1. */
 E2C_API const char *e2c_trainer_diagnosis(const e2c_trainer *trainer, uint32_t index);
 
 /* What the run makes of a key that is `auto`, such as "64", or "0.9 to 1" for one that moves over
  * the run. Null for any other key, and for `margin`: see the metric `aim/NAME`. Values that follow
- * the episodes or the validation are final once there is a verdict. */
+ * the episodes or the validation are final once there is a verdict. Since 1.1. */
 E2C_API const char *e2c_trainer_setting(const e2c_trainer *trainer, const char *key);
 
 /* The limits that the run trains and tests against; null past the last. */
@@ -107,7 +108,8 @@ E2C_API e2c_status e2c_trainer_resume(e2c_trainer *trainer, const char *path);
 E2C_API e2c_status e2c_trainer_warm_start(e2c_trainer *trainer, const e2c_policy *policy);
 
 /* What a team observed and what it then did. Each array holds `steps` rows, and a row is laid out
- * like the frame's array of that name. An array that the team has no use for may be null. */
+ * like the frame's array of that name. An array that the team has no use for may be null.
+ * Since 1.1. */
 typedef struct e2c_recording {
     uint64_t struct_size;
     uint64_t steps;

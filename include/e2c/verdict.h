@@ -38,7 +38,7 @@ typedef struct e2c_finding {
     double discount;     /* Per step, in `mean` and the bounds. 1 unless the limit is discounted. */
     uint64_t forbids;    /* 1 for a limit that allows no violation: 0 on a cost that was negative in
                             no episode, or a share of at least 1. It is met if none was seen. */
-    double lower;        /* The lower bound, on what `upper` is on. */
+    double lower;        /* The lower bound, on what `upper` is on. From here on, since 1.1. */
     uint32_t outcome;    /* An e2c_outcome. */
     uint32_t doubt;      /* An e2c_doubt. */
     uint64_t episodes_needed; /* About how many would settle a doubt; 0 if no number would. */
@@ -54,7 +54,7 @@ typedef struct e2c_episode {
     uint64_t steps;
     double total_reward;
     const double *costs; /* [cost_count] Summed over agents and steps. */
-    uint64_t failed;     /* 1 if the simulator failed in it. Its steps, reward and costs are 0. */
+    uint64_t failed;     /* 1 if the simulator failed in it, and all but `seed` is 0. Since 1.1. */
 } e2c_episode;
 
 typedef enum e2c_progress {
@@ -63,7 +63,7 @@ typedef enum e2c_progress {
     E2C_FINISH = 2 /* End training here, and go on to the test. In a test, it continues. */
 } e2c_progress;
 
-/* How far a test has come, over all ranks. */
+/* How far a test has come, over all ranks. Since 1.1. */
 typedef struct e2c_test_progress {
     uint64_t struct_size;
     uint64_t episodes;  /* Those that are over, as are all before them. A saved test keeps these. */
@@ -81,10 +81,11 @@ E2C_API int e2c_verdict_met(const e2c_verdict *verdict);
  * between 1 and 2, and met below 1; within each, by the worst mean against its limit. Since 1.1. */
 E2C_API double e2c_verdict_severity(const e2c_verdict *verdict);
 
-/* Over if any limit is; otherwise met if all are, or none is set; otherwise not confirmed. */
+/* Over if any limit is; otherwise met if all are, or none is set; otherwise not confirmed.
+ * Since 1.1. */
 E2C_API e2c_outcome e2c_verdict_outcome(const e2c_verdict *verdict);
 
-/* Null past the last. A measure is a limit whose value is `report`. */
+/* Null past the last. A measure, since 1.1, is a limit whose value is `report`. */
 E2C_API const e2c_finding *e2c_verdict_finding(const e2c_verdict *verdict, uint32_t index);
 E2C_API const e2c_finding *e2c_verdict_measure(const e2c_verdict *verdict, uint32_t index);
 E2C_API const e2c_episode *e2c_verdict_episode(const e2c_verdict *verdict, uint32_t index);

@@ -140,8 +140,8 @@ static e2c_status write_model(onnx_exporter *self, const char *path) {
     return file_finish(&self->out);
 }
 
-e2c_status e2c_policy_export_onnx(const e2c_policy *policy, uint32_t actor_index,
-                                  e2c_action_mode mode, const char *path) {
+e2c_status e2c_policy_export_onnx(const e2c_policy *policy, const char *path, uint32_t actor_index,
+                                  e2c_action_mode mode) {
     REQUIRE(policy);
     REQUIRE(path);
     if (actor_index >= policy->actor_count)

@@ -130,7 +130,7 @@ void e2c_sweep_destroy(e2c_sweep *sweep) {
     arena_release(&sweep->memory);
 }
 
-uint32_t e2c_sweep_size(const e2c_sweep *sweep) {
+uint32_t e2c_sweep_run_count(const e2c_sweep *sweep) {
     return sweep ? (uint32_t)sweep->job->condition_count : 0;
 }
 
@@ -180,9 +180,9 @@ static void inspect(e2c_sweep *self, workspace *work, uint32_t index) {
 e2c_status e2c_sweep_inspect(const e2c_sweep_run **run, e2c_sweep *sweep, uint32_t index) {
     REQUIRE(run);
     REQUIRE(sweep);
-    if (index >= e2c_sweep_size(sweep))
+    if (index >= e2c_sweep_run_count(sweep))
         return FAIL(E2C_ERROR_ARGUMENT, "there is no run %u: the sweep has %u", index,
-                    e2c_sweep_size(sweep));
+                    e2c_sweep_run_count(sweep));
     TRY(check_directory(&sweep->job->lock));
     forget_answer(sweep);
     sweep->answer = workspace_begin(sweep->job->given);

@@ -34,8 +34,8 @@ static void export_c(sample *turn, subject *self) {
 }
 
 static void export_onnx(sample *turn, subject *self) {
-    must(e2c_policy_export_onnx(e2c_trainer_policy(self->trainer), 0, E2C_ACTIONS_TESTED,
-                                inside(self, "policy.onnx").text));
+    must(e2c_policy_export_onnx(e2c_trainer_policy(self->trainer), inside(self, "policy.onnx").text,
+                                0, E2C_ACTIONS_TESTED));
     turn->work++;
 }
 

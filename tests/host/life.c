@@ -130,8 +130,8 @@ static e2c_status export_policy(life *self) {
 }
 
 static e2c_status export_onnx(life *self) {
-    return e2c_policy_export_onnx(self->policy, 0, E2C_ACTIONS_SAMPLED,
-                                  path_of(self, "policy.onnx").text);
+    return e2c_policy_export_onnx(self->policy, path_of(self, "policy.onnx").text, 0,
+                                  E2C_ACTIONS_SAMPLED);
 }
 
 static e2c_status create_agent(life *self) {

@@ -235,10 +235,10 @@ static void misuse_policy(void) {
     REFUSED(e2c_agent_act(integers, floats, agent, NULL, NULL));
     REFUSED(e2c_agent_monitor(NULL, agent, floats, NULL, NULL));
     REFUSED(e2c_agent_monitor(floats, NULL, floats, NULL, NULL));
-    REFUSED(e2c_policy_export_onnx(NULL, 0, E2C_ACTIONS_TESTED, scratch_path("a.onnx")));
-    REFUSED(e2c_policy_export_onnx(policy, UINT32_MAX, E2C_ACTIONS_TESTED, scratch_path("a.onnx")));
-    REFUSED(e2c_policy_export_onnx(policy, 0, 3, scratch_path("a.onnx")));
-    REFUSED(e2c_policy_export_onnx(policy, 0, E2C_ACTIONS_TESTED, NULL));
+    REFUSED(e2c_policy_export_onnx(NULL, scratch_path("a.onnx"), 0, E2C_ACTIONS_TESTED));
+    REFUSED(e2c_policy_export_onnx(policy, scratch_path("a.onnx"), UINT32_MAX, E2C_ACTIONS_TESTED));
+    REFUSED(e2c_policy_export_onnx(policy, scratch_path("a.onnx"), 0, 3));
+    REFUSED(e2c_policy_export_onnx(policy, NULL, 0, E2C_ACTIONS_TESTED));
     HARMLESS(e2c_policy_actor_count(NULL));
     HARMLESS(e2c_policy_monitor_episodes(NULL));
     HARMLESS(e2c_agent_reset(NULL, 1));
@@ -344,7 +344,7 @@ static void misuse_runs(void) {
     REFUSED(e2c_sweep_inspect(NULL, sweep, 0));
     REFUSED(e2c_sweep_inspect(&run, NULL, 0));
     REFUSED(e2c_sweep_inspect(&run, sweep, UINT32_MAX));
-    ZERO(e2c_sweep_size(NULL));
+    ZERO(e2c_sweep_run_count(NULL));
     HARMLESS(e2c_sweep_destroy(NULL));
     e2c_sweep_destroy(sweep);
     ZERO(e2c_core_count() == 0);

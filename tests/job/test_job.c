@@ -189,7 +189,7 @@ START_TEST(a_host_trains_the_runs_of_a_sweep) {
     e2c_sweep *sweep;
     assert_ok(e2c_sweep_create(&sweep, &spec, config));
     const e2c_sweep_run *run;
-    for (uint32_t i = 0; i < e2c_sweep_size(sweep); i++) {
+    for (uint32_t i = 0; i < e2c_sweep_run_count(sweep); i++) {
         assert_ok(e2c_sweep_inspect(&run, sweep, i));
         ck_assert(!run->summary && run->share == 0);
         complete(simulator,

@@ -183,7 +183,7 @@ def test_the_runtime_repeats_the_actions_and_novelty_of_the_library(path, mode, 
     policy, model = ctypes.c_void_p(), tmp_path / "actor.onnx"
     assert LIBRARY.e2c_policy_load(ctypes.byref(policy), bytes(path), None) == 0
     for actor in range(LIBRARY.e2c_policy_actor_count(policy)):
-        assert LIBRARY.e2c_policy_export_onnx(policy, actor, mode, bytes(model)) == 0
+        assert LIBRARY.e2c_policy_export_onnx(policy, bytes(model), actor, mode) == 0
         loaded = onnx.load(model)
         onnx.checker.check_model(loaded, full_check=True)
         assert {node.op_type for node in loaded.graph.node} <= PORTABLE

@@ -219,7 +219,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "policy_actor_count": (c_uint32, c_void_p),
     "policy_monitor_episodes": (c_uint32, c_void_p),
     "policy_export": (Status, c_void_p, c_char_p, c_char_p),
-    "policy_export_onnx": (Status, c_void_p, c_uint32, c_int, c_char_p),
+    "policy_export_onnx": (Status, c_void_p, c_char_p, c_uint32, c_int),
     "agent_create_in_group": (Status, c_void_p, c_void_p, c_uint32, c_uint32, c_int),
     "agent_destroy": (None, c_void_p),
     "agent_reset": (None, c_void_p, c_uint64),

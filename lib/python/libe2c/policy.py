@@ -123,7 +123,7 @@ class Policy:
         """Writes one actor's graph. `actor` may be left out if there is only one."""
         if actor is None and self.actor_count > 1:
             raise ValueError(f"the policy has {self.actor_count} actors, so say which to export")
-        library.e2c_policy_export_onnx(self.handle, actor or 0, mode_of(mode), encode(path))
+        library.e2c_policy_export_onnx(self.handle, encode(path), actor or 0, mode_of(mode))
 
     def to_torch(self) -> dict[str, Any]:
         """Each agent's actor as a torch.nn.Module. It needs the extra `torch`."""
