@@ -8,7 +8,7 @@ BENCH_PYTHON ?= $(BUILD)/python/bench/bin/python
 .PHONY: test-python bench-python
 
 # Nothing but the new environment is on the PATH, so the package finds no compiler.
-test-python: wheel $(BUILD)/examples/template.so
+test-python: wheel $(PLUGINS)
 	@place=$$(mktemp -d) && trap 'rm -rf "$$place"' EXIT && cd "$$place" && \
 	$(PYTHON) -m venv venv && \
 	venv/bin/pip install --quiet --no-compile --disable-pip-version-check $(abspath $(BUILD))/wheel/*.whl \

@@ -11,6 +11,7 @@ import pytest
 from gymnasium import spaces
 from libe2c import Limit
 from mpe2 import simple_spread_v4
+from pettingzoo.utils import BaseParallelWrapper, turn_based_aec_to_parallel
 from toys import BRIEF, LEARNING, Crew, Crowd, Gamble, GamblingPair, Pointers, SafetyGamble, Turns
 
 PRICES = {"picker_0": 1, "pilot": 10, "picker_1": 100, "switcher": 1000}
@@ -118,6 +119,22 @@ def test_a_teacher_is_cloned_and_tested():
     assert libe2c.evaluate("teacher", Crew, teacher=teacher, episodes=20).mean_return == 3.5
 
 
+@pytest.mark.parametrize(
+    ("name", "action"),
+    [("Pendulum-v1", [np.inf]), ("Pendulum-v1", [2.5]), ("CartPole-v1", 0.9), ("CartPole-v1", 2)],
+)
+def test_a_teachers_illegal_action_is_never_made_legal(name, action):
+    with pytest.raises((libe2c.Error, ValueError), match="teacher"):
+        libe2c.evaluate("teacher", lambda: gymnasium.make(name), teacher=lambda *_: action)
+
+
+def test_a_game_of_turns_is_not_cut_off_at_its_cycles_under_a_wrapper():
+    def make_env():
+        return BaseParallelWrapper(turn_based_aec_to_parallel(simple_spread_v4.env(max_cycles=2)))
+
+    assert libe2c.train(make_env, **BRIEF).data["episode_length"] == 6
+
+
 def test_a_safety_filters_steps_are_counted():
     costs = {"guard": lambda env, _agent, _info: env.steps == 1, "cost": "cost"}
     result = libe2c.train(Gamble, costs=costs, safety_filter="guard", **BRIEF)
@@ -176,7 +193,7 @@ def test_state_and_the_time_limit_are_passed_on():
     ],
 )
 def test_public_benchmarks_train_as_they_come(make_env, name, agents, limit):
-    assert libe2c.probe.probe(libe2c.probe.Recipe(make_env), {}).spec.max_steps == limit
+    assert libe2c.probe.probe(libe2c.recipe.Recipe(make_env), {}).spec.max_steps == limit
     libe2c.train(make_env, out="run", **{**BRIEF, "episodes": 2})
     assert json.loads(Path("run/result.json").read_text())["task"] == name
     assert len(libe2c.load("run").agents) == agents
@@ -204,6 +221,7 @@ def gamble_with(**members):
         (gamble_with(observation_space=spaces.Text(4)), "no fixed list of numbers"),
         (gamble_with(action_space=spaces.Box(-np.inf, np.inf, (1,))), "unbounded"),
         (gamble_with(action_space=spaces.Sequence(spaces.Discrete(2))), "no fixed size"),
+        (gamble_with(observation_space=spaces.Box(0, 5, (3,))), "does not fit its space"),
         (gamble_with(reset=lambda self, seed: np.zeros(1)), "older Gym API"),
         (gamble_with(step=lambda self, action: (0, 0, False, {})), "4 values"),
         (lambda env=Gamble(): env, "a new environment in each call"),  # noqa: B008
@@ -215,7 +233,8 @@ def test_what_cannot_be_taken_says_why(make_env, why):
 
 
 def test_a_cost_that_is_missing_is_never_taken_for_zero():
-    with pytest.raises(libe2c.Error, match="no cost"):
+    with pytest.raises(libe2c.Error, match="no cost") as refusal:
         libe2c.train(Crowd, limit=1, **BRIEF)
+    assert "give `costs`" in refusal.value.__notes__[0]
     with pytest.raises(KeyError, match="has no 'harm'"):
         libe2c.train(Gamble, costs=["harm"], limit=1, **BRIEF)

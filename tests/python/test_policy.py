@@ -41,6 +41,26 @@ def test_a_controller_acts_as_the_policy_did_in_its_test(make_env):
             observations, *_, info = env.step(actions)
 
 
+def test_alike_groups_that_have_changed_places_are_refused():
+    class Sides(Turns):
+        def __init__(self, order=("left", "right")):
+            self.metadata, self.possible_agents = {}, list(order)
+
+        def reset(self, seed=None, options=None):
+            self.agents = list(self.possible_agents)
+            return dict.fromkeys(self.agents, np.zeros(1)), {}
+
+        def step(self, actions):
+            ended = dict.fromkeys(actions, True)
+            return self.reset()[0], dict.fromkeys(actions, 0), ended, ended, {}
+
+    policy = libe2c.load(libe2c.train(Sides, **BRIEF).directory)
+    with pytest.raises(ValueError, match="in the order"):
+        policy.controller(Sides(("right", "left")))
+    with pytest.raises(libe2c.Error, match="in their order"):
+        libe2c.evaluate(policy, Sides, keys={"env.order": ("right", "left")})
+
+
 def test_an_agent_takes_flat_arrays_and_checks_them():
     policy = libe2c.load(libe2c.train(Crew, **BRIEF).directory)
     agent = policy.agent("picker_1")

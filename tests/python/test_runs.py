@@ -9,7 +9,7 @@ from pathlib import Path
 
 import libe2c
 import pytest
-from toys import BRIEF, Crew, Gamble, Pointers
+from toys import BRIEF, Crew, Gamble, Pointers, SafetyGamble
 
 
 @pytest.fixture(autouse=True)
@@ -177,3 +177,69 @@ def test_a_plug_in_goes_by_its_path_and_a_rebuilt_one_is_refused():
     os.utime(plugin, (0, 0))
     with pytest.raises(libe2c.Error, match="restart Python"):
         libe2c.train(plugin, **BRIEF)
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_arguments_are_remembered_though_they_have_capitals_or_no_default(workers):
+    def make_env(unitPrice):
+        return Gamble(unitPrice)
+
+    libe2c.train(make_env, out="run", keys={"env.unitPrice": 0}, workers=workers, **BRIEF)
+    assert libe2c.evaluate("run", make_env, workers=workers).costs == {"cost": 0}
+    assert libe2c.train(make_env, out="run", resume=True, steps=512).costs == {"cost": 0}
+    assert libe2c.evaluate("run", SafetyGamble).costs["cost"] > 0  # Another task gets none.
+    with pytest.raises(TypeError, match="lambda N:"):
+        libe2c.train(lambda **_any: Gamble(), keys={"env.N": 3}, **BRIEF)
+
+
+def test_an_argument_that_selects_the_environment_is_remembered():
+    def make_env(safety=False):
+        return SafetyGamble() if safety else Gamble()
+
+    libe2c.train(make_env, out="run", keys={"env.safety": True}, **BRIEF)
+    assert libe2c.evaluate("run", make_env).data["task"] == "SafetyGamble"
+    assert libe2c.train(make_env, out="run", resume=True, steps=512).data["steps"] == 512
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_the_time_limit_the_costs_and_the_filter_follow_a_policy(workers):
+    options = {"max_steps": 2, "costs": {"cost": "wear", "guard": "cost"}, "safety_filter": "guard"}
+    libe2c.train(Gamble, out="run", **options, **BRIEF)
+    for result in (
+        libe2c.evaluate("run", Gamble, workers=workers),
+        libe2c.train(Gamble, out="run", resume=True, steps=512, workers=workers),
+        libe2c.train(Gamble, start="run", **BRIEF),
+    ):
+        assert result.costs["cost"] == 4 and result.data["filter"]["name"] == "guard"
+    result = libe2c.evaluate("run", Gamble, max_steps=3, safety_filter="")
+    assert result.costs["cost"] == 6 and "filter" not in result.data
+    with pytest.raises(libe2c.Error, match="max_steps"):
+        libe2c.train(Gamble, out="run", resume=True, max_steps=3)
+
+
+def test_the_info_never_stands_in_for_a_costs_function():
+    costs = {"cost": lambda _env, _agent, _info: 10}
+    libe2c.train(Gamble, out="run", costs=costs, **BRIEF)
+    with pytest.raises(TypeError, match="`cost`: give `costs` again"):
+        libe2c.evaluate("run", Gamble)
+    assert libe2c.evaluate("run", Gamble, costs=costs).costs == {"cost": 50}
+
+
+def test_an_evaluation_tests_the_teacher_beside_the_policy():
+    libe2c.train(Gamble, out="run", **BRIEF)
+    assert libe2c.evaluate("run", Gamble, teacher=lambda *_: 1).data["teacher"]["return"] == 5
+    lander = Path(os.environ["E2C_BUILD"], "examples/lander.so")
+    libe2c.train(lander, out="lander", **BRIEF)
+    assert libe2c.evaluate("lander", lander, teacher=True).data["teacher"]["costs"] == {"crash": 0}
+
+
+def test_a_simulator_in_a_worker_can_end_its_own_processes():
+    class Launcher(Gamble):
+        def close(self):
+            with subprocess.Popen([sys.executable, "-c", "import time; time.sleep(3)"]) as started:
+                started.terminate()
+            with open("endings", "a") as endings:
+                print(started.returncode, file=endings)
+
+    libe2c.train(Launcher, workers=1, **{**BRIEF, "envs": 1})
+    assert Path("endings").read_text().split() == [str(-signal.SIGTERM)] * 2

@@ -52,7 +52,10 @@ class Decisions:
         return lambda: (own + self.starts).astype(space.dtype).reshape(space.shape)
 
     def write(self, choices: Choices, _controls: Floats, action: Any) -> None:
-        choices[self.at] = np.ravel(action) - self.starts
+        values = np.reshape(action, len(self.sizes)) - self.starts
+        if not ((values >= 0) & (values < self.sizes)).all() or (values % 1).any():
+            raise ValueError(f"the teacher's action {action!r} lies outside the space {self.space}")
+        choices[self.at] = values
 
     def flat_mask(self, mask: Any) -> NDArray[Any]:
         if mask is None:
@@ -94,7 +97,7 @@ class Controls:
         return read
 
     def write(self, _choices: Choices, controls: Floats, action: Any) -> None:
-        controls[self.at] = np.clip(np.ravel(action)[self.free], self.low, self.high)
+        controls[self.at] = np.reshape(action, math.prod(self.space.shape))[self.free]
 
 
 class ActionLayout:

@@ -10,8 +10,8 @@ from . import native
 from .job import Job, PathLike, run
 from .keys import Config, Limits, keys_of_limits
 from .policy import Policy
-from .probe import Costs, Recipe, Teacher
 from .progress import Progress
+from .recipe import Costs, Recipe, Teacher
 
 Task = Callable[..., Any] | PathLike
 """A function that makes an environment, the name of a bundled task, or the path of a plug-in."""
@@ -65,7 +65,10 @@ class Check:
         return self.text.rstrip()
 
 
-def task_of(task: Task, workers: int, *options: Any) -> PathLike | Recipe:
+def task_of(
+    task: Task, workers: int, costs: Costs | None, teacher: Teacher | bool | None, *others: Any
+) -> PathLike | Recipe:
+    options: tuple[Any, ...] = (costs, teacher if callable(teacher) else None, *others)
     if workers < 0:
         raise ValueError(f"workers is {workers}, but must be at least 0")
     if callable(task):
@@ -80,8 +83,10 @@ def task_of(task: Task, workers: int, *options: Any) -> PathLike | Recipe:
     return task if isinstance(task, str) else os.path.abspath(task)
 
 
-def gather_keys(limits: Limits | None, *others: Keys | None) -> dict[str, object]:
-    keys = keys_of_limits(limits or {})
+def gather_keys(
+    task: PathLike | Recipe, limits: Limits | None, *others: Keys | None
+) -> dict[str, object]:
+    keys = keys_of_limits(limits or {}) | (task.keys() if isinstance(task, Recipe) else {})
     for key, value in (item for each in others for item in (each or {}).items()):
         if key in keys:
             raise ValueError(f"the key `{key}` is given twice")
@@ -116,11 +121,8 @@ def train(
     Any other keyword is a key of the library, such as `steps`, `seed` or `limit`; those with a
     point go in `keys`. `make_env` is given each `env.NAME` as the argument NAME. `start` is a
     policy to start from. Ctrl-C saves the run and raises Interrupted, and `resume` goes on."""
-    function = teacher if callable(teacher) else None
-    task = task_of(
-        make_env, workers, costs, function, state, max_steps, max_entities, safety_filter
-    )
-    all_keys = gather_keys(limits, keys, plain_keys)
+    task = task_of(make_env, workers, costs, teacher, state, max_steps, max_entities, safety_filter)
+    all_keys = gather_keys(task, limits, keys, plain_keys)
     if teacher is not None:
         all_keys.setdefault("teacher", bool(teacher))
     policy = None if start is None else path_of(start)
@@ -143,7 +145,7 @@ def evaluate(
     workers: int = 0,
     progress: bool | Callable[[Progress], object] = True,
     costs: Costs | None = None,
-    teacher: Teacher | None = None,
+    teacher: Teacher | bool | None = None,
     state: bool = True,
     max_steps: int | None = None,
     max_entities: int = Recipe.max_entities,
@@ -152,10 +154,12 @@ def evaluate(
 ) -> Result:
     """Tests a policy against its own limits, for each combination of the `conditions`' values.
 
-    With no keys it repeats the policy's own test. `record` keeps the verdicts in its file. The
-    word "teacher" in place of a policy tests the environment's own controller."""
+    With no keys it repeats the policy's own test. `record` keeps the verdicts in its file. A
+    `teacher` is tested beside the policy, or alone if the policy is the word "teacher"."""
     task = task_of(make_env, workers, costs, teacher, state, max_steps, max_entities, safety_filter)
-    all_keys = gather_keys(limits, keys, plain_keys)
+    all_keys = gather_keys(task, limits, keys, plain_keys)
+    if teacher is not None and policy != "teacher":
+        all_keys.setdefault("teacher", bool(teacher))
     flags = native.JOB_RESUME * resume | native.JOB_RECORD * record
     job = Job(
         native.JOB_EVALUATE,
@@ -186,7 +190,7 @@ def check(
 ) -> Check:
     """Plays random actions to find faults, such as a seed that does not repeat an episode."""
     task = task_of(make_env, 0, costs, teacher, state, max_steps, max_entities, safety_filter)
-    text, data, _ = run(Job(native.JOB_CHECK, task, gather_keys(limits, keys, plain_keys)))
+    text, data, _ = run(Job(native.JOB_CHECK, task, gather_keys(task, limits, keys, plain_keys)))
     return Check(text, data["faults"], data["metrics"])
 
 

@@ -5,15 +5,36 @@ from contextlib import ExitStack
 from ctypes import byref, c_char_p, c_int, c_void_p
 
 from . import frames, native
-from .keys import as_argument, keys_in_force, log
+from .keys import Config, as_argument, keys_in_force, log
 from .native import add_note, encode, library
-from .probe import Findings, Recipe, probe
+from .policy import Policy
+from .probe import Findings, probe
+from .recipe import Arguments, Recipe
 from .servers import InstanceFailed, Serve, open_server
 from .workers import Pool
 
 
-def arguments_of(keys: Mapping[str, str]) -> dict[str, object]:
-    return {key[4:]: as_argument(text) for key, text in keys.items() if key.startswith("env.")}
+def arguments_of(keys: Mapping[str, str]) -> Arguments:
+    return {k[4:].lower(): as_argument(text) for k, text in keys.items() if k.startswith("env.")}
+
+
+def first_look(
+    recipe: Recipe, given: Arguments, earlier: Policy | None
+) -> tuple[Arguments, Findings]:
+    """A job needs the environment's name before it recalls any key, but make_env may need those
+    keys. If it does not take them, or makes something else of them, it is for another task."""
+    config = Config()
+    if earlier:
+        library.e2c_policy_recall_keys(config.handle, earlier.handle, native.RECALL_TASK)
+    arguments = {**arguments_of(keys_in_force(config.handle, "env.")), **given}
+    if earlier and arguments != given:
+        try:
+            found = probe(recipe, arguments)
+        except Exception:
+            return given, probe(recipe, given)
+        if found.spec.name == earlier.task:
+            return arguments, found
+    return given, probe(recipe, given)
 
 
 def limited_costs(config: int) -> list[str]:
@@ -25,13 +46,18 @@ def limited_costs(config: int) -> list[str]:
 
 class Host:
     def __init__(
-        self, stack: ExitStack, recipe: Recipe, workers: int, keys: Mapping[str, str]
+        self,
+        stack: ExitStack,
+        recipe: Recipe,
+        workers: int,
+        keys: Mapping[str, str],
+        earlier: Policy | None,
     ) -> None:
         self.recipe = recipe
         self.pool = Pool(stack, recipe, workers) if workers else None
         self.servers = stack.enter_context(ExitStack())
-        self.arguments = arguments_of(keys)
-        self.found = self.findings = probe(recipe, self.arguments)
+        self.arguments, self.found = first_look(recipe, arguments_of(keys), earlier)
+        self.findings = self.found
         self.serve: Serve | None = None
         self.is_saved = False  # After an exception of an environment.
 
@@ -45,7 +71,9 @@ class Host:
         if arguments_of(keys) != self.arguments:
             self.found = probe(self.recipe, arguments_of(keys))
             self.arguments = arguments_of(keys)
-        self.findings = self.found.with_costs(self.recipe, limited_costs(config))
+        self.findings = self.found.with_costs(
+            self.recipe.bound(self.arguments), limited_costs(config)
+        )
         frames.create_env(place, self.findings.spec, config)
 
     def open(self, job: c_void_p) -> Serve:
@@ -54,7 +82,9 @@ class Host:
         if self.pool:
             self.serve = self.pool.open_server(self.servers, self.arguments, findings, arrays)
         else:
-            self.serve = open_server(self.servers, self.recipe, self.arguments, findings, arrays)
+            self.serve = open_server(
+                self.servers, self.recipe.bound(self.arguments), findings, arrays
+            )
         return self.serve
 
     def run(self, job: c_void_p, recovers: bool) -> None:

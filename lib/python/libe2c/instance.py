@@ -8,7 +8,8 @@ import numpy as np
 from .batch import Batch, GroupArrays
 from .native import add_note
 from .observations import find_mask
-from .probe import CostFunction, Findings, Recipe
+from .probe import Findings
+from .recipe import CostFunction, Recipe
 from .teams import ByAgent, Env, Role
 
 SEEDS = 2**32  # NumPy's older generators, which many environments use, take no more.

@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from ctypes import byref, c_char_p, c_void_p
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,8 +15,9 @@ from . import native
 from .host import Host
 from .keys import Config, argument_as_text, as_text, names_agents
 from .native import add_note, array, encode, library
-from .probe import Recipe
+from .policy import Policy
 from .progress import Progress, ProgressBar
+from .recipe import Recipe
 
 PathLike = str | os.PathLike[str]
 
@@ -44,9 +45,18 @@ class Job:
 
     def text_of(self, key: str, value: object, host: Host | None) -> str:
         if isinstance(self.task, Recipe) and key.startswith("env."):
+            self.task.check_spelling(key.removeprefix("env."))
             return argument_as_text(key, value)
         text = as_text(key, value)
         return host.found.name_agents(text) if host and names_agents(key) else text
+
+    def earlier_policy(self) -> Policy | None:
+        """The one whose keys the job will recall. The library says what is wrong with its file."""
+        resumes = self.kind == native.JOB_TRAIN and self.flags & native.JOB_RESUME
+        for path in filter(None, [self.directory if resumes else None, self.policy]):
+            with suppress(native.Error):
+                return Policy(path)
+        return None
 
     def list_of(self, key: str, host: Host | None) -> bytes:
         values = self.conditions[key]
@@ -154,8 +164,16 @@ def create(stack: ExitStack, job: Job, relay: Relay) -> c_void_p:
         refuse_rebuilt_plugin(job.task)
         spec.task = encode(job.task)
     stack.callback(lambda _callbacks: library.e2c_job_destroy(handle), spec)
-    with relay.catching_signals():
-        relay.call(library.e2c_job_create, byref(handle), byref(spec), config.handle)
+    try:
+        with relay.catching_signals():
+            relay.call(library.e2c_job_create, byref(handle), byref(spec), config.handle)
+    except native.Error as error:
+        if host and host.found.kind and "no cost" in str(error):
+            numbers = ", ".join(map(str, host.found.infos)) or "none"
+            add_note(
+                error, f"libe2c: give `costs`. The first step's info had the numbers: {numbers}"
+            )
+        raise
     return handle
 
 
@@ -194,7 +212,7 @@ def run(job: Job) -> tuple[str, dict[str, Any], Path | None]:
                 **{key: next(iter(each), None) for key, each in job.conditions.items()},
             }
             keys = {key: job.text_of(key, value, None) for key, value in first.items()}
-            host = Host(stack, job.task, job.workers, keys)
+            host = Host(stack, job.task, job.workers, keys, job.earlier_policy())
         if job.progress is True:
             show = bar = ProgressBar()
             stack.callback(bar.erase)

@@ -98,7 +98,7 @@ class Config:
             library.e2c_config_set(self.handle, encode(key), encode(value))
 
 
-def keys_in_force(config: int, prefix: str) -> dict[str, str]:
+def keys_in_force(config: int | c_void_p, prefix: str) -> dict[str, str]:
     keys, value = {}, c_char_p()
     for key in takewhile(bool, (library.e2c_config_key(config, i) for i in count())):
         if key.startswith(prefix.encode()):

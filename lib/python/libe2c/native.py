@@ -31,6 +31,7 @@ CONTINUE, PAUSE = 0, 1
 JOB_TRAIN, JOB_EVALUATE, JOB_CHECK = 0, 1, 3
 JOB_RESUME, JOB_RECORD = 1, 2
 NEWS_MILESTONE, NEWS_ANNOUNCEMENT = 1, 2
+RECALL_TASK = 2
 MAX_SIZE, MAX_NAME = 65536, 63
 
 
@@ -216,6 +217,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "policy_task": (c_char_p, c_void_p),
     "policy_verdict_json_at": (c_char_p, c_void_p, c_uint32),
     "policy_conditions_json_at": (c_char_p, c_void_p, c_uint32),
+    "policy_recall_keys": (Status, c_void_p, c_void_p, c_uint32),
     "policy_actor_count": (c_uint32, c_void_p),
     "policy_monitor_episodes": (c_uint32, c_void_p),
     "policy_export": (Status, c_void_p, c_char_p, c_char_p),

@@ -232,6 +232,9 @@ class Controller:
         groups = [role.group() for role in roles]
         if list(map(shape_of, groups)) != list(map(shape_of, policy.groups)):
             raise ValueError(f"the policy is for {policy.groups}, but the environment has {groups}")
+        trained, found = ([group.name for group in each] for each in (policy.groups, groups))
+        if any(name in trained and trained[i] != name for i, name in enumerate(found)):
+            raise ValueError(f"the policy's groups come in the order {trained}, but here {found}")
         members = [
             (number, role, agent) for number, role in enumerate(roles) for agent in role.agents
         ]

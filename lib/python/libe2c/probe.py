@@ -2,15 +2,15 @@
 
 import numbers
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
 from . import native
 from .batch import Cost, Spec
 from .observations import find_mask, kind_of
+from .recipe import Arguments, Recipe
 from .teams import (
     COST,
     ByAgent,
@@ -22,29 +22,6 @@ from .teams import (
     find_roles,
     name_of,
 )
-
-CostFunction = Callable[[Env, Any, Mapping[str, Any]], float]
-"""Gives an agent's cost in the step just taken, from the environment, the agent and its info."""
-
-Costs = Mapping[str, str | CostFunction] | Sequence[str]
-Teacher = Callable[[Env, Any], Any]
-"""Gives the actions for the environment's observations, both in the environment's own form."""
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """All that the user has said of an environment."""
-
-    make_env: Callable[..., Env]
-    costs: Costs | None = None
-    teacher: Teacher | None = None
-    state: bool = True
-    max_steps: int | None = None
-    max_entities: int = 64
-    safety_filter: str | None = None
-
-    def cost_source(self, name: str) -> str | CostFunction:
-        return self.costs.get(name, name) if isinstance(self.costs, Mapping) else name
 
 
 @dataclass(frozen=True)
@@ -60,10 +37,8 @@ class Findings:
         if self.kind is None:
             return self
         found = [name for name in dict.fromkeys([COST, *limited]) if name in self.infos]
-        names = [recipe.costs] if isinstance(recipe.costs, str) else recipe.costs
-        names = [
-            name for name in (found if names is None else names) if name != recipe.safety_filter
-        ]
+        wanted = found if recipe.costs is None else recipe.cost_names()
+        names = [name for name in wanted if name != recipe.safety_filter]
         costs = []
         for name in [*names, recipe.safety_filter] if recipe.safety_filter else names:
             source = recipe.cost_source(name)
@@ -124,6 +99,13 @@ def name_of_env(env: Env) -> str:
     return name.encode()[: native.MAX_NAME].decode(errors="ignore")
 
 
+def takes_turns(env: Env) -> bool:
+    """Whether it is PettingZoo's parallel form of a game of turns, under any wrappers."""
+    while env is not None and "turn_based" not in type(env).__name__:
+        env = getattr(env, "__dict__", {}).get("env")
+    return env is not None
+
+
 def time_limit_of(env: Env) -> int:
     """From where Gymnasium, PettingZoo's families or lbforaging keep it; else 0."""
     inner = getattr(env, "unwrapped", env)
@@ -132,7 +114,7 @@ def time_limit_of(env: Env) -> int:
         (env, "_max_episode_steps"),
         (inner, "_max_episode_steps"),
     ]
-    if "turn_based" not in type(env).__name__:  # There a cycle is many steps.
+    if not takes_turns(env):  # There a cycle is many steps.
         places += [(inner, "max_cycles"), (getattr(inner, "env", None), "max_cycles")]
     limits = (getattr(holder, name, None) for holder, name in places)
     return next(
@@ -168,12 +150,22 @@ def aliases_of(team: Team, roles: Sequence[Role]) -> dict[str, Sequence[str]]:
     return aliases
 
 
+def check_observation(role: Role, agent: object, observation: object) -> None:
+    """The steps of a run only copy a Box, and NumPy would repeat a value to fill it."""
+    try:
+        role.observations.write(np.empty(role.observations.size, np.float32), observation)
+    except ValueError as error:
+        raise ValueError(f"{name_of(agent)}: an observation does not fit its space") from error
+
+
 def take_a_step(team: Team, roles: Sequence[Role]) -> tuple[bool, ByAgent]:
     """Whether there was a mask, and the step's infos."""
     observations, infos = team.reset(0)
     masks = {a: find_mask(observations[a], infos.get(a)) for a in team.live_agents()}
-    layouts = {agent: role.actions for role in roles for agent in role.agents}
-    actions = {agent: layouts[agent].any_action(mask) for agent, mask in masks.items()}
+    role_of = {agent: role for role in roles for agent in role.agents}
+    for agent in masks:
+        check_observation(role_of[agent], agent, observations[agent])
+    actions = {agent: role_of[agent].actions.any_action(mask) for agent, mask in masks.items()}
     observations, *_, infos = team.step(actions)
     later = [find_mask(observations[agent], infos.get(agent)) for agent in observations]
     return any(mask is not None for mask in [*masks.values(), *later]), infos
@@ -225,8 +217,9 @@ def examine(env: Env, recipe: Recipe) -> Findings:
     return Findings(spec, kind, numbers_seen, aliases_of(team, roles), is_plain)
 
 
-def probe(recipe: Recipe, arguments: Mapping[str, object]) -> Findings:
-    env = recipe.make_env(**arguments)
+def probe(recipe: Recipe, arguments: Arguments) -> Findings:
+    recipe = recipe.bound(arguments)
+    env = recipe.make_env()
     try:
         return examine(env, recipe)
     finally:

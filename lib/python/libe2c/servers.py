@@ -1,6 +1,6 @@
 """Serves the requests in the frames of some instances, by resetting and stepping environments."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -10,7 +10,8 @@ from .batch import Arrays, Batch, Simulator
 from .instance import SEEDS, TeamInstance, cost_function, refuse_late_mask
 from .native import REQUEST_RESET, REQUEST_STEP
 from .observations import MASK
-from .probe import Findings, Recipe, close
+from .probe import Findings, close
+from .recipe import Recipe
 from .teams import (
     Env,
     SingleAgent,
@@ -144,17 +145,11 @@ def serve_teams(envs: Sequence[Env], recipe: Recipe, findings: Findings, arrays:
     return serve
 
 
-def open_server(
-    stack: ExitStack,
-    recipe: Recipe,
-    arguments: Mapping[str, object],
-    findings: Findings,
-    arrays: Arrays,
-) -> Serve:
+def open_server(stack: ExitStack, recipe: Recipe, findings: Findings, arrays: Arrays) -> Serve:
     """Makes the environments for all rows of `arrays`, which `stack` will close."""
     envs = []
     for _ in arrays["request"] if findings.kind else [0]:
-        envs.append(recipe.make_env(**arguments))
+        envs.append(recipe.make_env())
         stack.callback(close, envs[-1])
     if findings.kind is None:
         return serve_batched(envs[0], findings, arrays)

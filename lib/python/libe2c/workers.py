@@ -12,6 +12,7 @@ import traceback
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from multiprocessing.connection import Connection
 from typing import Any
@@ -20,7 +21,8 @@ import numpy as np
 
 from .batch import Arrays
 from .frames import IN_FRAME
-from .probe import Findings, Recipe
+from .probe import Findings
+from .recipe import Arguments, Recipe
 from .servers import InstanceFailed, Serve, open_server
 
 ONLY_READ = (*IN_FRAME, "choices", "controls")
@@ -50,7 +52,7 @@ class WorkerTraceback(Exception):
 class Order:
     """Tells a worker what to serve from now on."""
 
-    arguments: Mapping[str, object]
+    arguments: Arguments
     findings: Findings
     path: str
     shapes: Shapes
@@ -80,10 +82,17 @@ def pack_failure(index: int | None, error: BaseException) -> bytes:
     return packed
 
 
+def outlast_signals() -> None:
+    """The parent saves the run, and then ends this process. A signal that was ignored would stay so
+    in a simulator's own processes, which its `close` could then not end."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda _number, _frame: None)
+        os.register_at_fork(after_in_child=partial(signal.signal, number, signal.SIG_DFL))
+
+
 def work(pipe: Connection, recipe: Recipe, others: Sequence[Connection]) -> None:
     """An empty message asks for the requests to be served, and an empty answer is success."""
-    for number in (signal.SIGINT, signal.SIGTERM):  # The parent saves the run, and then ends this.
-        signal.signal(number, signal.SIG_IGN)
+    outlast_signals()
     for other in others:  # Or the parent's death would not close the pipes.
         other.close()
     with ExitStack() as stack, suppress(EOFError, ConnectionError):
@@ -97,7 +106,9 @@ def work(pipe: Connection, recipe: Recipe, others: Sequence[Connection]) -> None
                         name: each[order.rows]
                         for name, each in map_arrays(order.path, order.shapes).items()
                     }
-                    serve = open_server(stack, recipe, order.arguments, order.findings, arrays)
+                    serve = open_server(
+                        stack, recipe.bound(order.arguments), order.findings, arrays
+                    )
                 else:
                     serve()
             except InstanceFailed as failure:
@@ -177,7 +188,7 @@ class Pool:
                 raise InstanceFailed(failure[0]) from failure[1]
 
     def open_server(
-        self, stack: ExitStack, arguments: Mapping[str, object], findings: Findings, arrays: Arrays
+        self, stack: ExitStack, arguments: Arguments, findings: Findings, arrays: Arrays
     ) -> Serve:
         shapes = {name: (each.shape, each.dtype) for name, each in arrays.items()}
         descriptor, path = tempfile.mkstemp(prefix="libe2c-")
