@@ -50,17 +50,31 @@ static json_t *name_of_policy(workspace *work, const json_t *policy, json_t *nam
     return json_object_get(names, key);
 }
 
+bool tests_teacher(const json_t *result) {
+    return strcmp(text_at(result, "actions"), "teacher") == 0;
+}
+
+static json_t *evaluation_keys(workspace *work, const json_t *result, json_t *names) {
+    json_t *keys = work_keep(work, json_object());
+    if (tests_teacher(result)) {
+        work_set_text(work, keys, "method", "the teacher");
+    } else {
+        work_share(work, keys, "method",
+                   name_of_policy(work, json_object_get(result, "policy"), names));
+        work_set_text(work, keys, "actions", text_at(result, "actions"));
+    }
+    /* A sequential test ends after another number of episodes with each seed. */
+    double episodes = number_at(result, "episodes");
+    work_set_text(work, keys, "episodes",
+                  episodes < number_at(result, "budget") ? "auto"
+                                                         : field_of("%.0f", episodes).text);
+    return keys;
+}
+
 const char *variant_keys_of(workspace *work, const json_t *result, json_t *names) {
-    const json_t *tested = json_object_get(result, "policy"),
-                 *start = json_object_get(result, "start");
-    if (tested)
-        return work_dump(
-            work,
-            work_keep(work,
-                      json_pack("{s:O, s:s, s:s}", "method", name_of_policy(work, tested, names),
-                                "actions", text_at(result, "actions"), "episodes",
-                                field_of("%.0f", number_at(result, "episodes")).text)),
-            JSON_COMPACT);
+    if (json_object_get(result, "policy"))
+        return work_dump(work, evaluation_keys(work, result, names), JSON_COMPACT);
+    const json_t *start = json_object_get(result, "start");
     json_t *keys =
         work_keep(work, json_pack("{s:s, s:s, s:O*, s:O*}", "method", text_at(result, "method"),
                                   "version", version_of(result), "first_version",

@@ -19,4 +19,7 @@ field limit_key_at(const json_t *result, size_t index);
 /* The release that wrote an origin or a result. Release 1.0 did not say. */
 const char *version_of(const json_t *record);
 
+/* Whether an evaluation is of the task's own controller. */
+bool tests_teacher(const json_t *result);
+
 #endif

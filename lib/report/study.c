@@ -50,7 +50,7 @@ static void add_run(study *self, workspace *own, const char *directory, json_t *
 static void read_evaluation(study *self, workspace *own, const char *relative,
                             const char *directory) {
     json_t *result = read_json(own, directory, RESULT_FILE);
-    if (!*text_at(json_object_get(result, "policy"), "checksum"))
+    if (!*text_at(json_object_get(result, "policy"), "checksum") && !tests_teacher(result))
         return;
     /* The first of a grid's conditions is the result itself, which the replays belong to. */
     json_t *conditions = json_object_get(result, "conditions");

@@ -23,6 +23,10 @@ static void put_best(draft *out, const setting *shown, size_t index) {
     if (limited)
         draft_print(out, ", met in %zu of %zu seed%s", best->counts[STANDING_MET], best->run_count,
                     plural(best->run_count));
+    const json_t *filter = json_object_get(best->runs->result, "filter");
+    if (filter)
+        put_text(out, work_format(out->work, ", only behind the safety filter %s",
+                                  text_at(filter, "name")));
     draft_add(out, ".</p>\n");
 }
 

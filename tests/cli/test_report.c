@@ -188,6 +188,17 @@ START_TEST(evaluations_say_what_they_tested_and_make_a_report) {
 }
 END_TEST
 
+START_TEST(the_teachers_tests_are_one_variant_whatever_their_lengths) {
+    assert_shell("for seed in 1 2; do e2c eval teacher $E2C_BUILD/examples/lander.so env.guard=1 "
+                 "limit=0.5 seed=$seed --out ev/$seed || exit; done &&"
+                 "sed -i 's/\"episodes\": 300,/\"episodes\": 424,/' ev/2/result.json &&"
+                 "grep 424, ev/2/result.json && e2c report ev &&"
+                 "grep '^\"lander\",\"the teacher\",2,' ev/report/table.csv");
+    ck_assert_ptr_nonnull(
+        strstr(text_of("ev/report.html"), "2 seeds, only behind the safety filter sink_guard."));
+}
+END_TEST
+
 START_TEST(a_report_removes_its_old_pictures_and_keeps_the_users_files) {
     assert_shell(
         "mkdir -p run/report && echo mine | tee run/report/table.csv > run/report/return.svg &&"
@@ -228,6 +239,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_discounted_limit_is_labelled_and_a_setting_of_its_own);
     tcase_add_test(tests, runs_are_seeds_of_one_variant_only_if_all_else_is_alike);
     tcase_add_test(tests, evaluations_say_what_they_tested_and_make_a_report);
+    tcase_add_test(tests, the_teachers_tests_are_one_variant_whatever_their_lengths);
     tcase_add_test(tests, a_report_removes_its_old_pictures_and_keeps_the_users_files);
     tcase_add_test(tests, a_limit_below_zero_is_shown_in_full_and_within_the_plot);
 }
