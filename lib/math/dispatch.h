@@ -26,7 +26,7 @@ struct kernels {
 /* Each is described where kernels.h or product.h declares its caller. */
 typedef struct math_table {
     void (*multiply)(const product_job *job);
-    void (*prepare)(product_job *job, float *room);
+    void (*prepare)(const product_job *job, float *room, size_t stride);
     void (*exp)(float *out, const float *in, size_t count);
     void (*standardise)(float *out, size_t out_stride, const float *in, size_t rows, size_t size,
                         const float *centre, const float *scale, bool soft, float bound);

@@ -1,5 +1,6 @@
 #include "math/product.h"
 
+#include "base/integers.h"
 #include "math/dispatch.h"
 #include "math/openblas.h"
 
@@ -11,9 +12,27 @@ static const math_table *table_for(const kernels *math, const product_job *job) 
     return SIMD_TABLE(math, math);
 }
 
-void product_prepare(const kernels *math, product_job *job, float *room) {
-    if (job->bf16 || job->right.transposed)
-        table_for(math, job)->prepare(job, room);
+/* Rows start on cache lines. Were they a multiple of 16 lines apart, a column would crowd into a
+ * few of the cache's sets. */
+static size_t copy_stride(size_t columns) {
+    enum { LINE_FLOATS = 16, CROWDING_LINES = 16 };
+    size_t lines = DIVIDE_UP(columns, LINE_FLOATS);
+    return LINE_FLOATS * (lines + (lines % CROWDING_LINES == 0));
+}
+
+size_t product_room(size_t depth, size_t columns, bool bf16) {
+    return (bf16 ? DIVIDE_UP(depth, 2) : depth) * copy_stride(columns);
+}
+
+void product_prepare(const kernels *math, product_job *job, float *room, bool *made) {
+    if (!job->bf16 && !job->right.transposed)
+        return;
+    matrix copy = {room, copy_stride(job->columns), false};
+    if (!*made)
+        table_for(math, job)->prepare(job, room, copy.stride);
+    *made = true;
+    job->right = copy;
+    job->paired = job->bf16;
 }
 
 void product_run(const kernels *math, const product_job *job) {

@@ -32,9 +32,12 @@ typedef struct product_job {
 /* Runs on the calling thread alone, and any number of threads may call it at once. */
 void product_run(const kernels *math, const product_job *job);
 
-/* For many products with one `right`, of a few rows each: if the kernel would copy it each time,
- * copies it once into `room`, of depth × columns floats, and points the job at that. */
-void product_prepare(const kernels *math, product_job *job, float *room);
+/* For many products with one `right`: if the kernel would copy it each time, points the job at a
+ * copy in `room`. It first makes that, unless `*made` says that an earlier call did. */
+void product_prepare(const kernels *math, product_job *job, float *room, bool *made);
+
+/* The floats that `room` needs. Those for single precision serve bf16 too. */
+size_t product_room(size_t depth, size_t columns, bool bf16);
 
 static inline size_t at_most(size_t value, size_t limit) {
     return value < limit ? value : limit;

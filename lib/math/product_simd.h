@@ -168,13 +168,11 @@ SIMD_FUNCTION void multiply(const product_job *job) {
         multiply_floats(job);
 }
 
-SIMD_FUNCTION void prepare(product_job *job, float *room) {
+SIMD_FUNCTION void prepare(const product_job *job, float *room, size_t stride) {
     if (job->bf16)
-        pack_pairs(room, job->columns, job->right, job->depth, job->columns);
+        pack_pairs(room, stride, job->right, job->depth, job->columns);
     else
-        pack_floats(room, job->columns, job->right, job->depth, job->columns);
-    job->right = (matrix){room, job->columns, false};
-    job->paired = job->bf16;
+        pack_floats(room, stride, job->right, job->depth, job->columns);
 }
 
 #endif

@@ -17,78 +17,81 @@ static matrix weights_of(const affine *self) {
                     self->narrow};
 }
 
+void affine_allocate(affine_pass *self, arena *memory, const affine *map, bool training) {
+    if (repays_rounding(map))
+        ALLOCATE(memory, self->forward.room, product_room(map->inputs, map->outputs, true));
+    if (training && !map->narrow)
+        ALLOCATE(memory, self->backward.room, product_room(map->outputs, map->inputs, false));
+}
+
+static void run_on_copy(const kernels *math, product_job *job, affine_copy *copy) {
+    if (copy->room)
+        product_prepare(math, job, copy->room, &copy->made);
+    product_run(math, job);
+}
+
 /* Y = X W + b */
-product_job affine_forward_job(const affine *self, size_t rows, rounding precision) {
-    return (product_job){
+void affine_forward(affine_pass *self, float *outputs, const float *inputs, size_t rows) {
+    const affine *map = self->map;
+    product_job job = {
         .rows = rows,
-        .depth = self->inputs,
-        .columns = self->outputs,
-        .left.stride = self->inputs,
-        .right = weights_of(self),
-        .out_stride = self->outputs,
-        .bias = self->parameters + self->bias,
-        .rectify = self->rectified,
-        .bf16 = precision >= (self->first ? ROUND_ALL : ROUND_HIDDEN) && repays_rounding(self),
-        .rows_alike = precision == ROUND_ALIKE,
+        .depth = map->inputs,
+        .columns = map->outputs,
+        .left = {inputs, map->inputs, false},
+        .right = weights_of(map),
+        .out = outputs,
+        .out_stride = map->outputs,
+        .bias = map->parameters + map->bias,
+        .rectify = map->rectified,
+        .bf16 = self->precision >= (map->first ? ROUND_ALL : ROUND_HIDDEN) && repays_rounding(map),
+        .rows_alike = self->precision == ROUND_ALIKE,
     };
+    run_on_copy(map->math, &job, &self->forward);
 }
 
 /* dX = dY Wᵀ */
-product_job affine_backward_job(const affine *self, size_t rows, bool accumulate,
-                                rounding precision) {
-    matrix weights = weights_of(self);
-    return (product_job){
+void affine_backward_inputs(affine_pass *self, float *input_gradients,
+                            const float *output_gradients, size_t rows, bool accumulate) {
+    const affine *map = self->map;
+    matrix weights = weights_of(map);
+    product_job job = {
         .rows = rows,
-        .depth = self->outputs,
-        .columns = self->inputs,
-        .left.stride = self->outputs,
+        .depth = map->outputs,
+        .columns = map->inputs,
+        .left = {output_gradients, map->outputs, false},
         .right = {weights.values, weights.stride, !weights.transposed},
-        .out_stride = self->inputs,
+        .out = input_gradients,
+        .out_stride = map->inputs,
         .accumulate = accumulate,
-        .bf16 = precision != ROUND_NONE && repays_rounding(self),
+        .bf16 = self->precision != ROUND_NONE && repays_rounding(map),
     };
-}
-
-void affine_forward(const affine *self, float *outputs, const float *inputs, size_t rows,
-                    rounding precision) {
-    product_job job = affine_forward_job(self, rows, precision);
-    job.left.values = inputs;
-    job.out = outputs;
-    product_run(self->math, &job);
-}
-
-void affine_backward_inputs(const affine *self, float *input_gradients,
-                            const float *output_gradients, size_t rows, bool accumulate,
-                            rounding precision) {
-    product_job job = affine_backward_job(self, rows, accumulate, precision);
-    job.left.values = output_gradients;
-    job.out = input_gradients;
-    product_run(self->math, &job);
+    run_on_copy(map->math, &job, &self->backward);
 }
 
 /* db = the sum of dY's rows; dW = Xᵀ dY, or its transpose dYᵀ X for a narrow map. */
-void affine_backward_parameters(const affine *self, float *gradient, float *output_gradients,
+void affine_backward_parameters(const affine_pass *self, float *gradient, float *output_gradients,
                                 const float *inputs, const float *outputs, size_t rows,
-                                bool accumulate, rounding precision) {
+                                bool accumulate) {
+    const affine *map = self->map;
     if (!accumulate)
-        memset(gradient + self->bias, 0, self->outputs * sizeof(float));
-    SIMD_TABLE(nn, self->math)
-        ->add_rows(gradient + self->bias, output_gradients, self->rectified ? outputs : NULL, rows,
-                   self->outputs);
+        memset(gradient + map->bias, 0, map->outputs * sizeof(float));
+    SIMD_TABLE(nn, map->math)
+        ->add_rows(gradient + map->bias, output_gradients, map->rectified ? outputs : NULL, rows,
+                   map->outputs);
 
-    matrix x = {inputs, self->inputs, !self->narrow};
-    matrix dy = {output_gradients, self->outputs, self->narrow};
-    matrix left = self->narrow ? dy : x, right = self->narrow ? x : dy;
+    matrix x = {inputs, map->inputs, !map->narrow};
+    matrix dy = {output_gradients, map->outputs, map->narrow};
+    matrix left = map->narrow ? dy : x, right = map->narrow ? x : dy;
     product_job job = {
         .rows = left.stride,
         .depth = rows,
         .columns = right.stride,
         .left = left,
         .right = right,
-        .out = gradient + self->weights,
+        .out = gradient + map->weights,
         .out_stride = right.stride,
         .accumulate = accumulate,
-        .bf16 = precision != ROUND_NONE && repays_rounding(self),
+        .bf16 = self->precision != ROUND_NONE && repays_rounding(map),
     };
-    product_run(self->math, &job);
+    product_run(map->math, &job);
 }

@@ -2,6 +2,7 @@
 #ifndef NN_AFFINE_H
 #define NN_AFFINE_H
 
+#include "base/arena.h"
 #include "math/kernels.h"
 
 /* Which products round their operands to bf16. A narrow map's never do. */
@@ -30,23 +31,38 @@ typedef struct affine {
     size_t weights, bias;    /* In such a block: W, [inputs][outputs], and b, [outputs]. */
 } affine;
 
+/* W as one kind of product reads it: rounded, or transposed, or both. */
+typedef struct affine_copy {
+    float *room; /* Null leaves each product to make its own. */
+    bool made;
+} affine_copy;
+
+/* A map in one thread's hands. Whoever changes the map, its weights or the precision calls
+ * affine_begin again. */
+typedef struct affine_pass {
+    const affine *map;
+    rounding precision;
+    affine_copy forward, backward;
+} affine_pass;
+
+/* Makes room for the copies. Failures stay in the arena's status. */
+void affine_allocate(affine_pass *self, arena *memory, const affine *map, bool training);
+
+static inline void affine_begin(affine_pass *self, const affine *map, rounding precision) {
+    self->map = map;
+    self->precision = precision;
+    self->forward.made = self->backward.made = false;
+}
+
 /* `inputs` is [rows][inputs] and `outputs` is [rows][outputs]. */
-void affine_forward(const affine *self, float *outputs, const float *inputs, size_t rows,
-                    rounding precision);
+void affine_forward(affine_pass *self, float *outputs, const float *inputs, size_t rows);
 
 /* Each adds to its result or overwrites it. With a ReLU, call the first one first: it reads
  * `outputs`, and turns `output_gradients` into those before the ReLU, which the second takes. */
-void affine_backward_parameters(const affine *self, float *gradient, float *output_gradients,
+void affine_backward_parameters(const affine_pass *self, float *gradient, float *output_gradients,
                                 const float *inputs, const float *outputs, size_t rows,
-                                bool accumulate, rounding precision);
-void affine_backward_inputs(const affine *self, float *input_gradients,
-                            const float *output_gradients, size_t rows, bool accumulate,
-                            rounding precision);
-
-/* The jobs of affine_forward and affine_backward_inputs, for product_prepare. The caller sets
- * `left`'s values and `out`. */
-struct product_job affine_forward_job(const affine *self, size_t rows, rounding precision);
-struct product_job affine_backward_job(const affine *self, size_t rows, bool accumulate,
-                                       rounding precision);
+                                bool accumulate);
+void affine_backward_inputs(affine_pass *self, float *input_gradients,
+                            const float *output_gradients, size_t rows, bool accumulate);
 
 #endif

@@ -144,7 +144,7 @@ typedef struct list_pass {
     const operation_pass *pass;
     const net_views *views;
     const team_list *shape;
-    const affine *maps;
+    affine_pass *maps;
     list_tape *tape;
     size_t view_count;
     size_t view, taken; /* The next entity's view, and its place in that view's list. */
@@ -158,7 +158,7 @@ static list_pass begin_list(const operation *self, const operation_pass *pass, u
                        pass,
                        views,
                        &views->group->lists[tape->index],
-                       self->maps + (size_t)index * LIST_MAPS,
+pass->maps + (size_t)index * LIST_MAPS,
                        tape,
                        .view_count = pass->rows * views->count};
 }
@@ -229,7 +229,7 @@ static void normalise_entities(const entity_block *block, const normaliser *stri
 
 static void forward_list(list_pass self) {
     const nn_table *vector = SIMD_TABLE(nn, self.encoder->shape->math);
-    const affine *embed = &self.maps[MAP_EMBED];
+    const affine *embed = self.maps[MAP_EMBED].map;
     list_tape *tape = self.tape;
     size_t own = self.views->group->observation_size, size = self.shape->entity_size;
     for (size_t i = 0; i < STRIP * size; i += size)
@@ -241,15 +241,13 @@ static void forward_list(list_pass self) {
         }
     for (size_t view = 0; view < self.view_count; view++)
         memcpy(tape->observations + view * own, view_at(&self, view), own * sizeof(float));
-    affine_forward(&self.maps[MAP_CONTEXT], tape->contexts, tape->observations, self.view_count,
-                   self.pass->precision);
+    affine_forward(&self.maps[MAP_CONTEXT], tape->contexts, tape->observations, self.view_count);
     while (self.view < self.view_count) {
         entity_block block = next_block(&self);
         normalise_entities(&block, &tape->strip);
         vector->embed_entities(&block, embed->parameters + embed->weights,
                                embed->parameters + embed->bias);
-        affine_forward(&self.maps[MAP_FEATURES], block.features, block.hidden, block.entity_count,
-                       self.pass->precision);
+        affine_forward(&self.maps[MAP_FEATURES], block.features, block.hidden, block.entity_count);
         vector->pool_entities(&block);
     }
 }
@@ -286,19 +284,15 @@ static void backward_list(list_pass self) {
         entity_block block = next_block(&self);
         vector->pool_entities_backward(&block);
         affine_backward_parameters(&self.maps[MAP_FEATURES], gradient, block.feature_gradients,
-                                   block.hidden, block.features, block.entity_count, accumulate,
-                                   self.pass->precision);
+                                   block.hidden, block.features, block.entity_count, accumulate);
         affine_backward_inputs(&self.maps[MAP_FEATURES], block.hidden_gradients,
-                               block.feature_gradients, block.entity_count, false,
-                               self.pass->precision);
+                               block.feature_gradients, block.entity_count, false);
         affine_backward_parameters(&self.maps[MAP_EMBED], gradient, block.hidden_gradients,
-                                   block.entities, block.hidden, block.entity_count, accumulate,
-                                   self.pass->precision);
+                                   block.entities, block.hidden, block.entity_count, accumulate);
         vector->embed_entities_backward(&block);
     }
     affine_backward_parameters(&self.maps[MAP_CONTEXT], gradient, tape->context_gradients,
-                               tape->observations, NULL, self.view_count, self.pass->accumulate,
-                               self.pass->precision);
+                               tape->observations, NULL, self.view_count, self.pass->accumulate);
 }
 
 static void backward(const operation *self, const operation_pass *pass) {

@@ -23,15 +23,17 @@ static void describe_head(operation *self, arena *memory) {
 }
 
 static void forward(const operation *self, const operation_pass *pass) {
-    affine_forward(self->maps, pass->outputs, pass->inputs, pass->rows, pass->precision);
+    (void)self;
+    affine_forward(pass->maps, pass->outputs, pass->inputs, pass->rows);
 }
 
 static void backward(const operation *self, const operation_pass *pass) {
-    affine_backward_parameters(self->maps, pass->gradient, pass->output_gradients, pass->inputs,
-                               pass->outputs, pass->rows, pass->accumulate, pass->precision);
+    (void)self;
+    affine_backward_parameters(pass->maps, pass->gradient, pass->output_gradients, pass->inputs,
+                               pass->outputs, pass->rows, pass->accumulate);
     if (pass->input_gradients)
-        affine_backward_inputs(self->maps, pass->input_gradients, pass->output_gradients,
-                               pass->rows, false, pass->precision);
+        affine_backward_inputs(pass->maps, pass->input_gradients, pass->output_gradients,
+                               pass->rows, false);
 }
 
 static const char dense_source[] =

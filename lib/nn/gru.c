@@ -7,7 +7,6 @@
  *
  * This file has the products and the order of time; gru_simd.h has the gates. Only the products
  * with W_h must go step by step. The others take the whole sequence at once. */
-#include "math/product.h"
 #include "nn/dispatch.h"
 #include "nn/operation.h"
 
@@ -22,7 +21,6 @@ typedef struct gru_tape {
     float *from_memory; /* [steps][rows][3 × width]: h W_h + b_h, then its gradient. */
     float *before;      /* [steps][rows][width]: h, the memory that each step starts with. */
     float *carried;     /* [rows][width]: the gradient in h. */
-    float *weights;     /* W_h as the steps of one pass read it, if there can be several. */
 } gru_tape;
 
 static void describe(operation *self, arena *memory) {
@@ -43,7 +41,6 @@ static void *create_tape(const operation *self, arena *memory, size_t steps, siz
     ALLOCATE(memory, tape->from_memory, times(size, 3));
     ALLOCATE(memory, tape->before, size);
     ALLOCATE(memory, tape->carried, training ? rows * self->outputs : 0);
-    ALLOCATE(memory, tape->weights, steps > 1 ? times(3 * self->outputs, self->outputs) : 0);
     return tape;
 }
 
@@ -86,11 +83,7 @@ static void forward(const operation *self, const operation_pass *pass) {
     const gru_tape *tape = pass->tape;
     size_t rows = batch->rows, width = self->outputs, size = rows * width;
     float *outputs = pass->outputs;
-    affine_forward(&self->maps[OF_INPUT], tape->from_input, pass->inputs, pass->rows,
-                   pass->precision);
-    product_job job = affine_forward_job(&self->maps[OF_MEMORY], rows, pass->precision);
-    if (batch->steps > 1)
-        product_prepare(self->shape->math, &job, tape->weights);
+    affine_forward(&pass->maps[OF_INPUT], tape->from_input, pass->inputs, pass->rows);
 
     for (size_t t = 0; t < batch->steps; t++) {
         gru_step step = step_of(tape, t, rows, width);
@@ -99,9 +92,7 @@ static void forward(const operation *self, const operation_pass *pass) {
         else
             memcpy(step.before, outputs + (t - 1) * size, size * sizeof(float));
         clear_fresh(step.before, batch, t, width);
-        job.left.values = step.before;
-        job.out = step.from_memory;
-        product_run(self->shape->math, &job);
+        affine_forward(&pass->maps[OF_MEMORY], step.from_memory, step.before, rows);
         simd->gru_cell_forward(&step, outputs + t * size);
         if (batch->fresh)
             hold(&step, outputs + t * size, batch->fresh + t * rows);
@@ -114,31 +105,25 @@ static void forward(const operation *self, const operation_pass *pass) {
 /* No gradient reaches the memory from before the batch. */
 static void backward(const operation *self, const operation_pass *pass) {
     const nn_table *simd = SIMD_TABLE(nn, self->shape->math);
-    const affine *of_input = &self->maps[OF_INPUT], *of_memory = &self->maps[OF_MEMORY];
+    affine_pass *of_input = &pass->maps[OF_INPUT], *of_memory = &pass->maps[OF_MEMORY];
     const gru_tape *tape = pass->tape;
     size_t rows = pass->batch->rows, width = self->outputs, size = rows * width;
     memset(tape->carried, 0, size * sizeof(float));
-    product_job job = affine_backward_job(of_memory, rows, true, pass->precision);
-    job.out = tape->carried;
-    if (pass->batch->steps > 1)
-        product_prepare(self->shape->math, &job, tape->weights);
 
     for (size_t t = pass->batch->steps; t--;) {
         gru_step step = step_of(tape, t, rows, width);
         simd->gru_cell_backward(&step, tape->carried, pass->output_gradients + t * size);
         if (t > 0) {
-            job.left.values = step.from_memory;
-            product_run(self->shape->math, &job);
+            affine_backward_inputs(of_memory, tape->carried, step.from_memory, rows, true);
             clear_fresh(tape->carried, pass->batch, t, width);
         }
     }
     affine_backward_parameters(of_memory, pass->gradient, tape->from_memory, tape->before, NULL,
-                               pass->rows, pass->accumulate, pass->precision);
+                               pass->rows, pass->accumulate);
     affine_backward_parameters(of_input, pass->gradient, tape->from_input, pass->inputs, NULL,
-                               pass->rows, pass->accumulate, pass->precision);
+                               pass->rows, pass->accumulate);
     if (pass->input_gradients)
-        affine_backward_inputs(of_input, pass->input_gradients, tape->from_input, pass->rows, false,
-                               pass->precision);
+        affine_backward_inputs(of_input, pass->input_gradients, tape->from_input, pass->rows, false);
 }
 
 static const char source[] =

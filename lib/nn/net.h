@@ -105,6 +105,10 @@ typedef struct net_tape net_tape;
 net_tape *net_tape_create(arena *memory, const net *self, uint32_t steps, uint32_t rows,
                           bool training);
 
+/* Gives a tape, if it is not null, room to round or transpose the weights once for many products.
+ * One for training has it already. */
+void net_tape_copy_weights(net_tape *tape, arena *memory, const net *self);
+
 /* What a step does with a sequence's memory. */
 enum {
     MEMORY_CARRIED, /* Goes on from it. */
@@ -119,6 +123,7 @@ typedef struct net_batch {
     float *state;         /* [rows][state size]: the memory before the first step, then the last. */
     const uint8_t *fresh; /* [steps][rows] MEMORY_ values; null carries the memory through all. */
     rounding precision;
+    uint64_t edition; /* Unless 0, promises the same weights as in the last batch with this number. */
 
     /* [rows] in a batch of one step on a tape that is not for training, or null for all. Other rows
      * do not run: their memory stays, and the head's outputs for them are 0. */

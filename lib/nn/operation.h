@@ -34,7 +34,7 @@ typedef struct operation_pass {
     size_t rows; /* Of all steps. */
     const float *inputs;
     float *outputs;
-    rounding precision; /* For its maps. */
+    affine_pass *maps; /* In the order of its own. */
     void *tape;
     float *memory; /* Its own in the first sequence, if it has any. */
     size_t memory_stride;

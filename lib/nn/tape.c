@@ -6,6 +6,8 @@
 
 struct net_tape {
     net_batch batch;
+    const net *net;         /* That last ran. */
+    affine_pass *maps;      /* [maps] */
     operation_pass *passes; /* [operations] */
     float *gradients[2];    /* Between operations; each reads one and writes the other. */
 
@@ -14,16 +16,24 @@ struct net_tape {
     uint8_t *fresh;
 };
 
+void net_tape_copy_weights(net_tape *tape, arena *memory, const net *self) {
+    for (uint32_t i = 0; tape && i < self->map_count; i++)
+        affine_allocate(&tape->maps[i], memory, self->maps[i], tape->gradients[0]);
+}
+
 net_tape *net_tape_create(arena *memory, const net *self, uint32_t steps, uint32_t rows,
                           bool training) {
     net_tape *tape;
-    if (!ALLOCATE(memory, tape, 1) || !ALLOCATE(memory, tape->passes, self->operation_count))
+    if (!ALLOCATE(memory, tape, 1) || !ALLOCATE(memory, tape->passes, self->operation_count) ||
+        !ALLOCATE(memory, tape->maps, self->map_count))
         return NULL;
+    affine_pass *maps = tape->maps;
     size_t all = times(steps, rows), widest = 0;
     for (uint32_t i = training ? self->first_trained : 0; i < self->operation_count; i++) {
         const operation *each = &self->operations[i];
         operation_pass *pass = &tape->passes[i];
-        *pass = (operation_pass){.batch = &tape->batch, .memory_stride = self->state_size};
+        *pass = (operation_pass){.batch = &tape->batch, .maps = maps, .memory_stride = self->state_size};
+        maps += each->map_count;
         ALLOCATE(memory, pass->outputs, times(all, each->outputs));
         if (each->kind->create_tape)
             pass->tape = each->kind->create_tape(each, memory, steps, rows, training);
@@ -32,6 +42,8 @@ net_tape *net_tape_create(arena *memory, const net *self, uint32_t steps, uint32
     }
     for (int i = 0; training && i < 2; i++)
         ALLOCATE(memory, tape->gradients[i], times(all, widest));
+    if (training)
+        net_tape_copy_weights(tape, memory, self);
     size_t gathered = training ? 0 : rows;
     ALLOCATE(memory, tape->inputs, times(gathered, self->shape.inputs));
     ALLOCATE(memory, tape->state, times(gathered, self->state_size));
@@ -49,7 +61,6 @@ static const float *run(const net *self, net_tape *tape, uint32_t first, uint32_
         operation_pass *pass = &tape->passes[i];
         pass->rows = batch->steps * batch->rows;
         pass->inputs = values;
-        pass->precision = batch->precision;
         pass->memory = each->kind->memory ? batch->state + each->memory_offset : NULL;
         each->kind->forward(each, pass);
         values = pass->outputs;
@@ -95,6 +106,11 @@ static const float *run_wanted_rows(const net *self, net_tape *tape, const net_b
 }
 
 const float *net_evaluate(const net *self, net_tape *tape, const net_batch *batch) {
+    bool same = batch->edition && batch->edition == tape->batch.edition && self == tape->net &&
+                batch->precision == tape->batch.precision;
+    for (uint32_t i = 0; !same && i < self->map_count; i++)
+        affine_begin(&tape->maps[i], self->maps[i], batch->precision);
+    tape->net = self;
     tape->batch = *batch;
     bool all = !batch->wanted || !memchr(batch->wanted, 0, batch->rows);
     return all ? run_to_head(self, tape) : run_wanted_rows(self, tape, batch);

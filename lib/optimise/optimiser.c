@@ -166,6 +166,7 @@ static e2c_status run_shard(void *context, uint32_t index, uint32_t worker) {
         .sums = self->measuring ? shard->sums : NULL};
     uint32_t next = (uint32_t)(shard->index * sequences / own->shard_count);
     uint32_t end = (uint32_t)((shard->index + 1) * sequences / own->shard_count);
+    pass.work->edition = self->edition;
     for (; next < end; next += pass.work->passed) {
         pass.outputs =
             tile_forward(pass.work, one, self->order + self->first_segment, next, end - next);
@@ -174,6 +175,7 @@ static e2c_status run_shard(void *context, uint32_t index, uint32_t worker) {
         self->task.backward(self->task.loss, &pass);
         pass.accumulate = true;
     }
+    pass.work->edition = 0;
     if (!pass.accumulate)
         memset(pass.gradient, 0, own->size * sizeof *pass.gradient);
     return E2C_OK;
@@ -240,6 +242,7 @@ static e2c_status plan_steps(sharded_optimiser *self) {
 }
 
 static e2c_status run_minibatch(sharded_optimiser *self, const e2c_hooks *hooks) {
+    self->edition++;
     TRY(pool_run(self->pool, self->shards.count, run_shard, self));
     TRY(pool_run(self->pool, self->blocks.count, sum_shards, self));
     if (hooks->rank_count > 1) {

@@ -47,6 +47,7 @@ typedef struct sharded_optimiser {
     float *gradients;     /* Of all learners, end to end. */
     size_t gradient_count;
     descent task;
+    uint64_t edition; /* Counts minibatches; a checkpoint never turns it back. */
     uint32_t *order; /* Of the segments in this epoch. */
     uint32_t first_segment, minibatch_size;
     bool measuring;

@@ -144,7 +144,7 @@ static void orthonormalise(const kernels *math, float *basis, size_t size, size_
     float *row = basis + index * size, overlaps[LARGEST_SIDE], squared;
     factor own = {row, 1, size, false}, above = {basis, index, size, false};
     for (int pass = 0; index && pass < 2; pass++) {
-        factor parts = multiply(math, overlaps, own, transpose(above), false);
+        factor parts = transpose(multiply(math, overlaps, above, transpose(own), false));
         for (size_t i = 0; i < index; i++)
             overlaps[i] = -overlaps[i];
         multiply(math, row, parts, above, true);

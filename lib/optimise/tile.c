@@ -177,7 +177,7 @@ const float *tile_forward(tile *self, const learner *one, const uint32_t *order,
     return net_evaluate(one->net, self->tapes[one->shape],
                         &(net_batch){chunk, taken, self->inputs, .state = self->memory,
                                      .fresh = state ? self->fresh : NULL,
-                                     .precision = one->precision});
+                                     .precision = one->precision, .edition = self->edition});
 }
 
 distribution tile_distribution(tile *self, const learner *one, const float *outputs) {

@@ -57,6 +57,7 @@ typedef struct tile {
     struct sequence_range *ranges;
     span *spans;
     uint32_t span_count, row_count;
+    uint64_t edition; /* Of the weights, as in a net_batch. */
     uint32_t passed; /* Sequences that it took or left out. */
     float *inputs, *memory;
     uint8_t *fresh, *masks;

@@ -28,8 +28,10 @@ static void init_scratch(struct actors_scratch *scratch, arena *memory, const ac
     for (uint32_t i = 0; i < self->policy->actor_count; i++) {
         const actor *one = &self->at[i];
         uint32_t rows = lane_size * one->agent_count;
-        if (!scratch->tapes[one->group])
-            scratch->tapes[one->group] = net_tape_create(memory, one->net, 1, rows, false);
+        if (scratch->tapes[one->group])
+            continue;
+        scratch->tapes[one->group] = net_tape_create(memory, one->net, 1, rows, false);
+        net_tape_copy_weights(scratch->tapes[one->group], memory, one->net);
     }
     ALLOCATE(memory, scratch->view, times(lane_size, view_offset(&agents->size)));
     ALLOCATE(memory, scratch->active, times(lane_size, agents->agent_count));
@@ -40,6 +42,7 @@ e2c_status actors_init(actor_set *self, arena *memory, const e2c_policy *policy,
                        const episode_driver *driver) {
     uint32_t workers = pool_workers(driver->pool), instances = driver->env->instance_count;
     self->policy = policy;
+    self->driver = driver;
     self->env = driver->env;
     ALLOCATE(memory, self->memories, policy->actor_count);
     ALLOCATE(memory, self->at, policy->actor_count);
@@ -239,6 +242,7 @@ void actors_act(const actor_set *self, const lane *part, uint32_t worker, const 
                              .state = self->memories[a] + part->first * actor_memory_size(one),
                              .fresh = all.fresh,
                              .precision = records[a].precision,
+.edition = self->driver->plays,
                              .wanted = scratch->active,
                              .masks = all.masks,
                              .streams = greedy ? NULL : scratch->streams,

@@ -18,6 +18,7 @@ typedef struct decisions {
 
 typedef struct actor_set {
     const e2c_policy *policy;
+    const episode_driver *driver;
     e2c_env *env;
     actor *at;             /* The policy's, with the agents that use them in this environment. */
     float **memories;      /* [actors] each [instances][its agents][state size] */

@@ -38,6 +38,7 @@ e2c_status driver_init(episode_driver *self, arena *memory, e2c_env *env, uint32
 
 void driver_start(episode_driver *self, player playing) {
     self->playing = playing;
+    self->plays++;
     self->lock_step_seconds = 0;
     for (uint32_t i = 0; i < self->lane_count; i++) {
         uint32_t first = i * self->lane_size;

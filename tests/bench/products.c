@@ -66,7 +66,7 @@ static double gigaflops(const kernels *math, const product_job *given) {
     static _Alignas(64) float room[MOST_FLOATS];
     product_job prepared = *given, *job = &prepared;
     if (math && job->rows <= FEW_ROWS && !job->left.transposed)
-        product_prepare(math, job, room);
+        product_prepare(math, job, room, &(bool){false});
     double flops = 2.0 * (double)(job->rows * job->depth * job->columns), best = 0;
     int repeats = 1 + (int)(2e7 / (flops + 2e4));
     for (int trial = 0; trial < TRIALS; trial++) {

@@ -109,12 +109,18 @@ END_TEST
 START_TEST(preparing_an_operand_changes_no_bit) {
     EACH_KERNELS(math) {
         uint64_t stream = _i;
-        size_t depth = random_between(&stream, 1, 300), columns = random_between(&stream, 16, 150);
+        size_t depth = random_between(&stream, 1, 300), columns = random_between(&stream, 16, 300);
         problem self = problem_of(5, depth, columns, stream);
         if (self.job.bf16 || !strstr(kernels_name(math), "openblas")) {
             const float *plain = result_of(&self, math);
-            product_prepare(math, &self.job,
-                            random_floats(&self.memory, depth * columns, 1, &stream));
+            product_job first = self.job;
+            size_t size = product_room(depth, columns, first.bf16);
+            float *room = random_floats(&self.memory, size, 1, &stream);
+            bool made = false;
+            product_prepare(math, &first, room, &made);
+            if (made) /* The second call must not read the operand again. */
+                self.job.right.values = NULL;
+            product_prepare(math, &self.job, room, &made);
             ck_assert_mem_eq(result_of(&self, math), plain, self.out_size * sizeof(float));
         }
         arena_release(&self.memory);

@@ -51,13 +51,14 @@ static void pose(problem *self, affine shape) {
 /* The mean squared output, whose least is 0. Fills the gradient. */
 static double measure(problem *self) {
     double loss = 0;
-    affine_forward(&self->map, self->errors, self->inputs, SAMPLES, ROUND_NONE);
+    affine_pass pass = {.map = &self->map};
+    affine_forward(&pass, self->errors, self->inputs, SAMPLES);
     for (size_t i = 0; i < (size_t)SAMPLES * self->map.outputs; i++) {
         loss += self->errors[i] * self->errors[i] / SAMPLES;
         self->errors[i] /= SAMPLES;
     }
-    affine_backward_parameters(&self->map, self->arrays.gradient, self->errors, self->inputs, NULL,
-                               SAMPLES, false, ROUND_NONE);
+    affine_backward_parameters(&pass, self->arrays.gradient, self->errors, self->inputs, NULL,
+                               SAMPLES, false);
     return loss;
 }
 
