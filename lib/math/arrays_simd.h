@@ -3,7 +3,8 @@
 #define MATH_ARRAYS_SIMD_H
 
 #include "math/functions_simd.h"
-#include "math/packing_simd.h"
+
+#include <stdbool.h>
 
 /* One vector of floats, widened. */
 typedef double half_doubles __attribute__((vector_size(sizeof(floats))));
@@ -27,15 +28,23 @@ SIMD_FUNCTION void array_exp(float *out, const float *in, size_t count) {
         store(out + i, exponential(load(in + i, count - i)), count - i);
 }
 
+SIMD_INLINE floats squash(floats value, bool soft, float bound) {
+    return clamp(soft ? inverse_sinh(value) : value, -bound, bound);
+}
+
 SIMD_FUNCTION void array_standardise(float *out, size_t out_stride, const float *in, size_t rows,
                                      size_t size, const float *centre, const float *scale,
                                      bool soft, float bound) {
-    for (size_t row = 0; row < rows; row++, in += size, out += out_stride)
+    /* Rows without gaps take their asinh as one array, whose vectors are full. */
+    bool later = soft && rows > 1 && out_stride == size && size % LANES;
+    for (size_t row = 0; row < rows; row++)
         for (size_t i = 0; i < size; i += LANES) {
             size_t left = size - i;
-            floats value = (load(in + i, left) - load(centre + i, left)) * load(scale + i, left);
-            store(out + i, clamp(soft ? inverse_sinh(value) : value, -bound, bound), left);
+            floats value = (load(in + row * size + i, left) - load(centre + i, left)) * load(scale + i, left);
+            store(out + row * out_stride + i, later ? value : squash(value, soft, bound), left);
         }
+    for (size_t i = 0, count = later ? rows * size : 0; i < count; i += LANES)
+        store(out + i, squash(load(out + i, count - i), soft, bound), count - i);
 }
 
 SIMD_FUNCTION double array_sum_parts(float *out, const float *in, size_t parts, size_t stride,
@@ -54,10 +63,6 @@ SIMD_FUNCTION double array_sum_parts(float *out, const float *in, size_t parts, 
     for (size_t lane = 0; lane < LANES; lane++)
         norm += lane_of(&squares, lane);
     return norm;
-}
-
-SIMD_FUNCTION void array_transpose(float *out, const float *in, size_t rows, size_t columns) {
-    pack_floats(out, rows, (matrix){in, columns, true}, columns, rows);
 }
 
 /* By the bits alone, so that it raises no floating-point exception in any mode. */

@@ -31,7 +31,7 @@ typedef struct math_table {
     void (*standardise)(float *out, size_t out_stride, const float *in, size_t rows, size_t size,
                         const float *centre, const float *scale, bool soft, float bound);
     double (*sum_parts)(float *out, const float *in, size_t parts, size_t stride, size_t count);
-    void (*transpose)(float *out, const float *in, size_t rows, size_t columns);
+    void (*pack)(float *out, size_t out_stride, matrix from, size_t rows, size_t columns);
     size_t (*find_nonfinite)(const float *values, size_t count);
 } math_table;
 

@@ -67,9 +67,14 @@ double kernels_sum_parts(const kernels *self, float *out, const float *in, size_
     return SIMD_TABLE(math, self)->sum_parts(out, in, parts, stride, count);
 }
 
+void kernels_copy_rows(const kernels *self, float *out, size_t out_stride, const float *in,
+                       size_t in_stride, size_t rows, size_t size) {
+    SIMD_TABLE(math, self)->pack(out, out_stride, (matrix){in, in_stride, false}, rows, size);
+}
+
 void kernels_transpose(const kernels *self, float *out, const float *in, size_t rows,
                        size_t columns) {
-    SIMD_TABLE(math, self)->transpose(out, in, rows, columns);
+    SIMD_TABLE(math, self)->pack(out, rows, (matrix){in, columns, true}, columns, rows);
 }
 
 size_t kernels_find_nonfinite(const kernels *self, const float *values, size_t count) {

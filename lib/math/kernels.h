@@ -30,6 +30,10 @@ void kernels_standardise(const kernels *self, float *out, size_t out_stride, con
 double kernels_sum_parts(const kernels *self, float *out, const float *in, size_t parts,
                          size_t stride, size_t count);
 
+/* Copies `rows` rows of `size` values, which lie those strides apart. It suits short rows. */
+void kernels_copy_rows(const kernels *self, float *out, size_t out_stride, const float *in,
+                       size_t in_stride, size_t rows, size_t size);
+
 /* out, [columns][rows], = the transpose of in, [rows][columns]. They must not overlap. */
 void kernels_transpose(const kernels *self, float *out, const float *in, size_t rows,
                        size_t columns);

@@ -9,6 +9,6 @@ const math_table SIMD_NAME(math) = {
     .exp = array_exp,
     .standardise = array_standardise,
     .sum_parts = array_sum_parts,
-    .transpose = array_transpose,
+    .pack = pack_floats,
     .find_nonfinite = array_find_nonfinite,
 };

@@ -26,10 +26,17 @@ enum {
     STRIP = MOST_LANES /* Entities that are normalised as one row, so that vectors are full. */
 };
 
+/* Where one view's list is, and where in the outputs its encoding goes. */
+typedef struct view_list {
+    entity_span span;
+    size_t output;
+} view_list;
+
 /* One list of a group, in all the views that a batch has of that group. */
 typedef struct list_tape {
     uint32_t run, index; /* Among the shape's views, and their group's lists. */
     size_t output;       /* Of the first view's encoding, in a row. */
+    view_list *views;
     float *observations, *contexts, *context_gradients, *totals; /* A row for each view. */
     float *entities, *hidden, *features; /* Of every entity in training, and else of one block. */
     normaliser strip;
@@ -102,6 +109,7 @@ static void allocate_list(list_tape *list, arena *memory, const net_shape *netwo
     const team_list *shape = &group->lists[list->index];
     size_t views = times(rows, network->views[list->run].count);
     size_t entities = training ? times(views, shape->max_count) : BLOCK;
+    ALLOCATE(memory, list->views, views);
     ALLOCATE(memory, list->observations, times(views, group->observation_size));
     ALLOCATE(memory, list->contexts, times(views, (size_t)2 * ENCODER_WIDTH));
     ALLOCATE(memory, list->context_gradients,
@@ -163,36 +171,45 @@ pass->maps + (size_t)index * LIST_MAPS,
                        .view_count = pass->rows * views->count};
 }
 
-static const float *view_at(const list_pass *self, size_t view) {
+/* Notes each view's list and copies its observation. The entities of a minibatch are scattered, so
+ * they are all asked for now. */
+static void gather_views(const list_pass *self) {
     const net_views *views = self->views;
-    return self->pass->inputs + view / views->count * self->encoder->inputs + views->offset +
-           view % views->count * view_size(views->group);
+    const list_tape *tape = self->tape;
+    size_t own = views->group->observation_size, members = views->count, rows = self->pass->rows;
+    size_t inputs = self->encoder->inputs, outputs = self->encoder->outputs;
+    for (size_t member = 0; member < members; member++) {
+        const float *first = self->pass->inputs + views->offset + member * view_size(views->group);
+        size_t output = tape->output + member * encoded_size(views->group);
+        kernels_copy_rows(self->encoder->shape->math, tape->observations + member * own,
+                          members * own, first, inputs, rows, own);
+        first += own + (size_t)tape->index * SPAN_SIZE;
+        for (size_t row = 0; row < rows; row++) {
+            entity_span span = span_read(first + row * inputs);
+            __builtin_prefetch(span.values);
+            tape->views[row * members + member] = (view_list){span, output + row * outputs};
+        }
+    }
 }
 
 /* The rest of the current view's list, or as much of it as there is room for. */
-static list_state take_entities(list_pass *self, size_t room) {
-    const team_group *group = self->views->group;
+static void take_entities(list_state *state, list_pass *self, size_t room) {
     const list_tape *tape = self->tape;
-    size_t view = self->view, members = self->views->count, context = view * 2 * ENCODER_WIDTH;
-    size_t output = view / members * self->encoder->outputs + tape->output +
-                    view % members * encoded_size(group);
-    entity_span span =
-        span_read(view_at(self, view) + group->observation_size + (size_t)tape->index * SPAN_SIZE);
-    size_t count = at_most(span.count - self->taken, room);
-    list_state state = {.raw = count ? span.values + self->taken * self->shape->entity_size : NULL,
-                        .encoding = self->pass->outputs + output,
-                        .context = tape->contexts + context,
-                        .totals = tape->totals + view * MOST_LANES,
-                        .count = (uint32_t)count,
-                        .first = self->taken == 0,
-                        .last = self->taken + count == span.count};
+    view_list list = tape->views[self->view];
+    size_t context = self->view * 2 * ENCODER_WIDTH, left = list.span.count - self->taken;
+    state->raw = left ? list.span.values + self->taken * self->shape->entity_size : NULL;
+    state->encoding = self->pass->outputs + list.output;
+    state->context = tape->contexts + context;
+    state->totals = tape->totals + self->view * MOST_LANES;
+    state->count = (uint32_t)at_most(left, room);
+    state->first = self->taken == 0;
+    state->last = left <= room;
     if (self->pass->output_gradients) {
-        state.encoding_gradient = self->pass->output_gradients + output;
-        state.context_gradient = tape->context_gradients + context;
+        state->encoding_gradient = self->pass->output_gradients + list.output;
+        state->context_gradient = tape->context_gradients + context;
     }
-    self->view += state.last;
-    self->taken = state.last ? 0 : self->taken + count;
-    return state;
+    self->view += left <= room;
+    self->taken = left <= room ? 0 : self->taken + room;
 }
 
 /* Both passes divide the entities into the same blocks. */
@@ -208,43 +225,33 @@ static entity_block next_block(list_pass *self) {
                           .feature_gradients = shared->feature_gradients};
     while (self->view < self->view_count && block.entity_count < BLOCK &&
            block.list_count < BLOCK) {
-        shared->states[block.list_count] = take_entities(self, BLOCK - block.entity_count);
+        take_entities(&shared->states[block.list_count], self, BLOCK - block.entity_count);
         block.entity_count += shared->states[block.list_count++].count;
     }
     self->stored += shared->hidden_gradients ? block.entity_count : 0;
     return block;
 }
 
-/* Whatever follows the last entity in its strip is normalised too, and never read. */
-static void normalise_entities(const entity_block *block, const normaliser *strip) {
-    float *next = block->entities;
-    for (const list_state *list = block->lists; list < block->lists + block->list_count; list++) {
-        if (list->count)
-            memcpy(next, list->raw, list->count * block->entity_size * sizeof *next);
-        next += list->count * block->entity_size;
-    }
-    normaliser_apply(strip, block->entities, strip->size, block->entities,
-                     (block->entity_count + STRIP - 1) / STRIP);
+static void fill_strip(const list_pass *self) {
+    const normaliser *all = self->views->entities, *strip = &self->tape->strip;
+    size_t first = self->shape->first_feature, size = self->shape->entity_size;
+    kernels_copy_rows(strip->math, strip->centre, size, all->centre + first, 0, STRIP, size);
+    kernels_copy_rows(strip->math, strip->scale, size, all->scale + first, 0, STRIP, size);
 }
 
 static void forward_list(list_pass self) {
     const nn_table *vector = SIMD_TABLE(nn, self.encoder->shape->math);
     const affine *embed = self.maps[MAP_EMBED].map;
     list_tape *tape = self.tape;
-    size_t own = self.views->group->observation_size, size = self.shape->entity_size;
-    for (size_t i = 0; i < STRIP * size; i += size)
-        for (size_t feature = 0; feature < size; feature++) {
-            tape->strip.centre[i + feature] =
-                self.views->entities->centre[self.shape->first_feature + feature];
-            tape->strip.scale[i + feature] =
-                self.views->entities->scale[self.shape->first_feature + feature];
-        }
-    for (size_t view = 0; view < self.view_count; view++)
-        memcpy(tape->observations + view * own, view_at(&self, view), own * sizeof(float));
+    fill_strip(&self);
+    gather_views(&self);
     affine_forward(&self.maps[MAP_CONTEXT], tape->contexts, tape->observations, self.view_count);
     while (self.view < self.view_count) {
         entity_block block = next_block(&self);
-        normalise_entities(&block, &tape->strip);
+        vector->gather_entities(&block);
+        /* Whatever follows the last entity in its strip is normalised too, and never read. */
+        normaliser_apply(&tape->strip, block.entities, tape->strip.size, block.entities,
+                         (block.entity_count + STRIP - 1) / STRIP);
         vector->embed_entities(&block, embed->parameters + embed->weights,
                                embed->parameters + embed->bias);
         affine_forward(&self.maps[MAP_FEATURES], block.features, block.hidden, block.entity_count);
@@ -252,24 +259,24 @@ static void forward_list(list_pass self) {
     }
 }
 
-static void copy_all_but_spans(const operation *self, float *out, const float *in) {
+static void copy_all_but_spans(const operation *self, const operation_pass *pass) {
+    const kernels *math = self->shape->math;
+    float *out = pass->outputs;
     size_t copied = 0;
     EACH_VIEWS(self) {
         const team_group *group = views->group;
         for (size_t member = 0; member < views->count; member++) {
             size_t spans = views->offset + member * view_size(group) + group->observation_size;
-            memcpy(out, in + copied, (spans - copied) * sizeof *out);
+            kernels_copy_rows(math, out, self->outputs, pass->inputs + copied, self->inputs, pass->rows, spans - copied);
             out += spans - copied + (size_t)ENCODING_SIZE * group->list_count;
             copied = spans + (size_t)SPAN_SIZE * group->list_count;
         }
     }
-    memcpy(out, in + copied, (self->inputs - copied) * sizeof *out);
+    kernels_copy_rows(math, out, self->outputs, pass->inputs + copied, self->inputs, pass->rows, self->inputs - copied);
 }
 
 static void forward(const operation *self, const operation_pass *pass) {
-    for (size_t row = 0; row < pass->rows; row++)
-        copy_all_but_spans(self, pass->outputs + row * self->outputs,
-                           pass->inputs + row * self->inputs);
+    copy_all_but_spans(self, pass);
     for (uint32_t list = 0; list < self->map_count / LIST_MAPS; list++)
         forward_list(begin_list(self, pass, list));
 }

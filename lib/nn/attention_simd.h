@@ -45,6 +45,17 @@ SIMD_INLINE floats attention_weights(floats scores) {
     return exponential(smaller(splat(LARGEST_SCORE), scores));
 }
 
+/* Lays the raw entities end to end. Most lists are too short to repay a call of memcpy. */
+SIMD_FUNCTION void gather_entities(const entity_block *block) {
+    float *next = block->entities;
+    EACH_LIST(block) {
+        size_t size = list->count * block->entity_size;
+        for (size_t i = 0; i < size; i += LANES)
+            store(next + i, load(list->raw + i, size - i), size - i);
+        next += size;
+    }
+}
+
 /* hidden = max(entity × W + b + shift, 0) */
 SIMD_FUNCTION void embed_entities(const entity_block *block, const float *weights,
                                   const float *bias) {

@@ -22,6 +22,7 @@ typedef struct gru_step {
 typedef struct nn_table {
     /* sums += each row of `in`, which first becomes 0 wherever any `gate` is not positive. */
     void (*add_rows)(float *sums, float *in, const float *gate, size_t rows, size_t columns);
+    void (*gather_entities)(const entity_block *block);
     void (*embed_entities)(const entity_block *block, const float *weights, const float *bias);
     void (*embed_entities_backward)(const entity_block *block);
     void (*pool_entities)(const entity_block *block);

@@ -50,12 +50,6 @@ static gru_step step_of(const gru_tape *tape, size_t step, size_t rows, size_t w
                       tape->before + at};
 }
 
-static void copy_rows(float *to, size_t to_stride, const float *from, size_t from_stride,
-                      size_t rows, size_t width) {
-    for (size_t row = 0; row < rows; row++)
-        memcpy(to + row * to_stride, from + row * from_stride, width * sizeof(float));
-}
-
 /* Zeroes the rows of `values`, [rows][width], whose sequences start afresh at `step`. */
 static void clear_fresh(float *values, const net_batch *batch, size_t step, size_t width) {
     for (size_t row = 0; batch->fresh && row < batch->rows; row++)
@@ -88,7 +82,7 @@ static void forward(const operation *self, const operation_pass *pass) {
     for (size_t t = 0; t < batch->steps; t++) {
         gru_step step = step_of(tape, t, rows, width);
         if (t == 0)
-            copy_rows(step.before, width, pass->memory, pass->memory_stride, rows, width);
+            kernels_copy_rows(self->shape->math, step.before, width, pass->memory, pass->memory_stride, rows, width);
         else
             memcpy(step.before, outputs + (t - 1) * size, size * sizeof(float));
         clear_fresh(step.before, batch, t, width);
@@ -98,7 +92,7 @@ static void forward(const operation *self, const operation_pass *pass) {
             hold(&step, outputs + t * size, batch->fresh + t * rows);
     }
     if (batch->steps)
-        copy_rows(pass->memory, pass->memory_stride, outputs + (batch->steps - 1) * size, width,
+        kernels_copy_rows(self->shape->math, pass->memory, pass->memory_stride, outputs + (batch->steps - 1) * size, width,
                   rows, width);
 }
 

@@ -9,6 +9,7 @@
 
 const nn_table SIMD_NAME(nn) = {
     .add_rows = add_rows,
+    .gather_entities = gather_entities,
     .embed_entities = embed_entities,
     .embed_entities_backward = embed_entities_backward,
     .pool_entities = pool_entities,

@@ -117,8 +117,6 @@ static bool is_wanted(const dataset *data, const learner *one, const segment *fr
 /* The end of the rows from `row` on that are all `wanted`, or all not. */
 static uint32_t end_of_like_rows(const dataset *data, const learner *one, const segment *from,
                                  uint32_t row, uint32_t end, bool wanted) {
-    if (!is_choosy(data, one))
-        return wanted ? end : row;
     for (const uint8_t *active = active_rows(data, one, from->slot); row < end; row++)
         if ((active[row] || is_wanted(data, one, from, row)) != wanted)
             break;
@@ -133,12 +131,14 @@ static struct sequence_range *select_sequences(tile *self, const learner *one,
     uint32_t width = one->most_rows ? MIN(one->most_rows, one->rows) : one->rows;
     uint32_t room = tile_sequences(data->chunk), row = first % width;
     struct sequence_range *next = self->ranges;
+    bool choosy = is_choosy(data, one);
     order += first / width;
     for (self->passed = 0; self->passed < count && room > 0;) {
         const segment *from = &data->segments[*order];
         uint32_t end = MIN(width, row + (count - self->passed));
-        uint32_t start = end_of_like_rows(data, one, from, row, end, false);
-        end = end_of_like_rows(data, one, from, start, MIN(end, start + room), true);
+        uint32_t start = choosy ? end_of_like_rows(data, one, from, row, end, false) : row;
+        end = MIN(end, start + room);
+        end = choosy ? end_of_like_rows(data, one, from, start, end, true) : end;
         if (end > start)
             *next++ = (struct sequence_range){from, start, end - start};
         room -= end - start;
