@@ -93,23 +93,6 @@ SIMD_INLINE void store(float *to, floats value, size_t count) {
         STORE_FIRST(to, value, count);
 }
 
-/* The initialiser of a vector from `count` values `stride` apart. Later lanes repeat the last. */
-#define GATHERED(lane) from[((lane) < count ? (lane) : count - 1) * stride]
-#define STRIDED(lane) from[(lane)*stride]
-
-SIMD_INLINE floats gather(const float *from, size_t stride, size_t count) {
-    if (count < LANES)
-        return count == 1 ? splat(*from) : (floats){EACH_LANE(GATHERED)};
-    return stride == 1 ? load(from, LANES) : (floats){EACH_LANE(STRIDED)};
-}
-
-SIMD_INLINE void scatter(float *to, size_t stride, floats value, size_t count) {
-    float lanes[LANES];
-    memcpy(lanes, &value, sizeof value);
-    for (size_t lane = 0; lane < LANES && lane < count; lane++)
-        to[lane * stride] = lanes[lane];
-}
-
 /* The even or odd lanes of `first`, then those of `second`. */
 SIMD_INLINE floats evens(floats first, floats second) {
 #define EVEN(lane) (2 * (lane))
@@ -119,6 +102,25 @@ SIMD_INLINE floats evens(floats first, floats second) {
 SIMD_INLINE floats odds(floats first, floats second) {
 #define ODD(lane) (2 * (lane) + 1)
     return SHUFFLE(ints, first, second, EACH_LANE(ODD));
+}
+
+/* The initialiser of a vector from `count` values `stride` apart. Later lanes repeat the last. */
+#define GATHERED(lane) from[((lane) < count ? (lane) : count - 1) * stride]
+#define STRIDED(lane) from[(lane)*stride]
+
+SIMD_INLINE floats gather(const float *from, size_t stride, size_t count) {
+    if (count < LANES)
+        return count == 1 ? splat(*from) : (floats){EACH_LANE(GATHERED)};
+    if (stride == 2)
+        return evens(load(from, LANES), load(from + LANES, LANES - 1));
+    return stride == 1 ? load(from, LANES) : (floats){EACH_LANE(STRIDED)};
+}
+
+SIMD_INLINE void scatter(float *to, size_t stride, floats value, size_t count) {
+    float lanes[LANES];
+    memcpy(lanes, &value, sizeof value);
+    for (size_t lane = 0; lane < LANES && lane < count; lane++)
+        to[lane * stride] = lanes[lane];
 }
 
 /* The sum, or the largest, of the lanes, in every lane. */

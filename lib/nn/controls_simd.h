@@ -89,7 +89,10 @@ SIMD_FUNCTION void controls_barrier(const distribution *self, float *output_grad
         for (size_t row = 0; row < self->rows; row += LANES) {
             size_t left = self->rows - row;
             floats mean = means_of(self, row, control);
-            floats pull = load(weights + row, left) * (mean - clamp(mean, -1, 1)) * precision;
+            floats excess = mean - clamp(mean, -1, 1);
+            if (sum_of_lanes(excess * excess)[0] == 0)
+                continue;
+            floats pull = load(weights + row, left) * excess * precision;
             float *to = output_gradients + mean_at(self->space, row, control);
             scatter(to, stride, gather(to, stride, left) + pull, left);
         }
