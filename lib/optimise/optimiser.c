@@ -212,13 +212,27 @@ static e2c_status apply_block(void *context, uint32_t index, uint32_t worker) {
     return E2C_OK;
 }
 
+static soap_arrays soap_arrays_of(const sharded_optimiser *self, uint32_t index) {
+    const struct learner_state *own = &self->states[index];
+    return (soap_arrays){net_parameters(self->data->learners[index].net), own->first_moment,
+                         own->second_moment, own->gradient};
+}
+
+/* Each block has two tasks. */
 static e2c_status apply_soap_block(void *context, uint32_t index, uint32_t worker) {
     sharded_optimiser *self = context;
-    const struct job *block = &self->soap_blocks.at[index];
+    const struct job *block = &self->soap_blocks.at[index / 2];
     const struct learner_state *own = &self->states[block->learner];
-    soap_arrays arrays = {net_parameters(self->data->learners[block->learner].net),
-                          own->first_moment, own->second_moment, own->gradient};
-    soap_step(&own->soap.blocks[block->index], &own->step, arrays, self->soap_scratch[worker]);
+    (index % 2 ? soap_note : soap_step)(&own->soap.blocks[block->index], &own->step,
+        soap_arrays_of(self, block->learner), self->soap_scratch[worker]);
+    return E2C_OK;
+}
+
+static e2c_status turn_soap_block(void *context, uint32_t index, uint32_t worker) {
+    sharded_optimiser *self = context;
+    const struct job *block = &self->soap_blocks.at[index];
+    soap_turn(&self->states[block->learner].soap.blocks[block->index],
+        soap_arrays_of(self, block->learner), self->soap_scratch[worker]);
     return E2C_OK;
 }
 
@@ -252,8 +266,10 @@ static e2c_status run_minibatch(sharded_optimiser *self, const e2c_hooks *hooks)
             sum_block(self, block, self->states[block->learner].gradient, 1);
     }
     TRY(plan_steps(self));
-    return self->soap ? pool_run(self->pool, self->soap_blocks.count, apply_soap_block, self)
-                      : pool_run(self->pool, self->blocks.count, apply_block, self);
+    if (!self->soap)
+        return pool_run(self->pool, self->blocks.count, apply_block, self);
+    TRY(pool_run(self->pool, 2 * self->soap_blocks.count, apply_soap_block, self));
+    return soap_turn_is_due(self->steps) ? pool_run(self->pool, self->soap_blocks.count, turn_soap_block, self) : E2C_OK;
 }
 
 static void shuffle(uint32_t *order, uint32_t count, uint64_t *stream) {

@@ -185,8 +185,19 @@ static void turn_basis(const kernels *math, const soap_side *side, float *change
     memcpy(side->basis, turned, square(size) * sizeof *turned);
 }
 
+/* More often at first. */
+static bool is_due(uint64_t step, uint64_t period) {
+    return step % period == 0 || (step < period && (step & (step - 1)) == 0);
+}
+
+bool soap_turn_is_due(uint64_t step) {
+    return is_due(step, TURN_PERIOD);
+}
+
 /* The first moment turns with the bases. The second is a variance, and turns by the squares. */
-static void turn(const soap_block *block, soap_arrays arrays, float *scratch) {
+void soap_turn(const soap_block *block, soap_arrays arrays, float *scratch) {
+    if (!block->map->inputs) /* A free vector, such as the log deviations, keeps Adam's basis. */
+        return;
     size_t size = matrix_room(block);
     float *left = scratch, *right = left + size, *moment = right + size, *room = moment + size;
     turn_basis(block->map->math, &block->rows, left, moment, room);
@@ -204,16 +215,14 @@ static void turn(const soap_block *block, soap_arrays arrays, float *scratch) {
     }
 }
 
-/* More often at first. */
-static bool is_due(uint64_t step, uint64_t period) {
-    return step % period == 0 || (step < period && (step & (step - 1)) == 0);
-}
-
-static void note_gradient(const soap_block *block, const float *gradient, float scale,
-                          float *room) {
+void soap_note(const soap_block *block, const adam_step *step, soap_arrays arrays, float *scratch) {
+    if (!is_due(step->number, STATISTICS_PERIOD))
+        return;
+    move(block, scratch, arrays.gradient, GATHER);
+    float scale = step->gradient_scale;
     for (size_t i = 0; i < (size_t)block->rows.size * block->columns.size; i++)
-        room[i] = scale * gradient[i];
-    factor clipped = block_matrix(room, block);
+        scratch[i] *= scale;
+    factor clipped = block_matrix(scratch, block);
     multiply(block->map->math, block->rows.statistics, clipped, transpose(clipped), true);
     multiply(block->map->math, block->columns.statistics, transpose(clipped), clipped, true);
 }
@@ -225,8 +234,6 @@ void soap_step(const soap_block *block, const adam_step *step, soap_arrays array
     factor left = side_matrix(block->rows.basis, &block->rows);
     factor right = side_matrix(block->columns.basis, &block->columns);
     move(block, gradient, arrays.gradient, GATHER);
-    if (is_due(step->number, STATISTICS_PERIOD))
-        note_gradient(block, gradient, step->gradient_scale, room);
     rotate(block, gradient, left, right, room);
 
     move(block, first, arrays.first_moment, GATHER);
@@ -238,7 +245,4 @@ void soap_step(const soap_block *block, const adam_step *step, soap_arrays array
 
     rotate(block, change, transpose(left), transpose(right), room);
     move(block, change, arrays.parameters, SCATTER_ADD);
-    /* A free vector, such as the log standard deviations, keeps Adam's own basis. */
-    if (block->map->inputs && is_due(step->number, TURN_PERIOD))
-        turn(block, arrays, scratch);
 }

@@ -40,7 +40,13 @@ void soap_init(soap_state *self, arena *memory, const net *network);
 /* Floats for one thread, which serve any block. */
 size_t soap_scratch_size(const soap_state *self);
 
-/* Blocks may take a step in any order, or at once. */
+/* One step moves a block's parameters, and notes its gradient in the statistics. These two, and
+ * those of all blocks, may run in any order or at once. */
 void soap_step(const soap_block *block, const adam_step *step, soap_arrays arrays, float *scratch);
+void soap_note(const soap_block *block, const adam_step *step, soap_arrays arrays, float *scratch);
+
+/* After both, in some steps, each block's bases turn toward its statistics. */
+bool soap_turn_is_due(uint64_t step);
+void soap_turn(const soap_block *block, soap_arrays arrays, float *scratch);
 
 #endif

@@ -66,8 +66,12 @@ static double descend(problem *self, bool soap, float rate, uint64_t steps) {
     for (uint64_t number = 1; number <= steps; number++) {
         adam_step step = {rate * (1 - (float)(number - 1) / (float)steps), 0.5f, number, 0.99};
         measure(self);
-        for (uint32_t i = 0; soap && i < self->soap.block_count; i++)
+        for (uint32_t i = 0; soap && i < self->soap.block_count; i++) {
             soap_step(&self->soap.blocks[i], &step, self->arrays, self->scratch);
+            soap_note(&self->soap.blocks[i], &step, self->arrays, self->scratch);
+            if (soap_turn_is_due(number))
+                soap_turn(&self->soap.blocks[i], self->arrays, self->scratch);
+        }
         if (!soap)
             adam_apply(self->map.math, &step, self->arrays.parameters, self->arrays.first_moment,
                        self->arrays.second_moment, self->arrays.gradient, self->count);
