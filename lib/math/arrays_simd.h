@@ -40,7 +40,8 @@ SIMD_FUNCTION void array_standardise(float *out, size_t out_stride, const float 
     for (size_t row = 0; row < rows; row++)
         for (size_t i = 0; i < size; i += LANES) {
             size_t left = size - i;
-            floats value = (load(in + row * size + i, left) - load(centre + i, left)) * load(scale + i, left);
+            floats value =
+                (load(in + row * size + i, left) - load(centre + i, left)) * load(scale + i, left);
             store(out + row * out_stride + i, later ? value : squash(value, soft, bound), left);
         }
     for (size_t i = 0, count = later ? rows * size : 0; i < count; i += LANES)

@@ -30,6 +30,18 @@ static void run_on_copy(const kernels *math, product_job *job, affine_copy *copy
     product_run(math, job);
 }
 
+/* Multiplies the observations exactly, and leaves the job to add the rounded encodings. */
+static void take_observations(const affine *map, product_job *job) {
+    product_job exact = *job;
+    exact.depth -= map->encoded;
+    exact.rectify = false;
+    product_run(map->math, &exact);
+    job->depth = map->encoded;
+    job->left.values += exact.depth;
+    job->right.values += exact.depth * job->right.stride;
+    job->accumulate = job->bf16 = true;
+}
+
 /* Y = X W + b */
 void affine_forward(affine_pass *self, float *outputs, const float *inputs, size_t rows) {
     const affine *map = self->map;
@@ -46,6 +58,8 @@ void affine_forward(affine_pass *self, float *outputs, const float *inputs, size
         .bf16 = self->precision >= (map->first ? ROUND_ALL : ROUND_HIDDEN) && repays_rounding(map),
         .rows_alike = self->precision == ROUND_ALIKE,
     };
+    if (self->precision == ROUND_HIDDEN && map->encoded && repays_rounding(map))
+        take_observations(map, &job);
     run_on_copy(map->math, &job, &self->forward);
 }
 

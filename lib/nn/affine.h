@@ -25,6 +25,7 @@ typedef struct affine {
     bool first;       /* Its inputs are observations. */
 
     /* The net fills in the rest. */
+    uint32_t encoded; /* So many of a first map's last inputs come from an encoder instead. */
     const kernels *math;
     const char *prefix;      /* "layers.L." in a layer or a head, and else empty. */
     const float *parameters; /* The net's block. */

@@ -166,7 +166,7 @@ static list_pass begin_list(const operation *self, const operation_pass *pass, u
                        pass,
                        views,
                        &views->group->lists[tape->index],
-pass->maps + (size_t)index * LIST_MAPS,
+                       pass->maps + (size_t)index * LIST_MAPS,
                        tape,
                        .view_count = pass->rows * views->count};
 }
@@ -267,12 +267,14 @@ static void copy_all_but_spans(const operation *self, const operation_pass *pass
         const team_group *group = views->group;
         for (size_t member = 0; member < views->count; member++) {
             size_t spans = views->offset + member * view_size(group) + group->observation_size;
-            kernels_copy_rows(math, out, self->outputs, pass->inputs + copied, self->inputs, pass->rows, spans - copied);
+            kernels_copy_rows(math, out, self->outputs, pass->inputs + copied, self->inputs,
+                              pass->rows, spans - copied);
             out += spans - copied + (size_t)ENCODING_SIZE * group->list_count;
             copied = spans + (size_t)SPAN_SIZE * group->list_count;
         }
     }
-    kernels_copy_rows(math, out, self->outputs, pass->inputs + copied, self->inputs, pass->rows, self->inputs - copied);
+    kernels_copy_rows(math, out, self->outputs, pass->inputs + copied, self->inputs, pass->rows,
+                      self->inputs - copied);
 }
 
 static void forward(const operation *self, const operation_pass *pass) {

@@ -82,7 +82,8 @@ static void forward(const operation *self, const operation_pass *pass) {
     for (size_t t = 0; t < batch->steps; t++) {
         gru_step step = step_of(tape, t, rows, width);
         if (t == 0)
-            kernels_copy_rows(self->shape->math, step.before, width, pass->memory, pass->memory_stride, rows, width);
+            kernels_copy_rows(self->shape->math, step.before, width, pass->memory,
+                              pass->memory_stride, rows, width);
         else
             memcpy(step.before, outputs + (t - 1) * size, size * sizeof(float));
         clear_fresh(step.before, batch, t, width);
@@ -92,8 +93,8 @@ static void forward(const operation *self, const operation_pass *pass) {
             hold(&step, outputs + t * size, batch->fresh + t * rows);
     }
     if (batch->steps)
-        kernels_copy_rows(self->shape->math, pass->memory, pass->memory_stride, outputs + (batch->steps - 1) * size, width,
-                  rows, width);
+        kernels_copy_rows(self->shape->math, pass->memory, pass->memory_stride,
+                          outputs + (batch->steps - 1) * size, width, rows, width);
 }
 
 /* No gradient reaches the memory from before the batch. */
@@ -117,7 +118,8 @@ static void backward(const operation *self, const operation_pass *pass) {
     affine_backward_parameters(of_input, pass->gradient, tape->from_input, pass->inputs, NULL,
                                pass->rows, pass->accumulate);
     if (pass->input_gradients)
-        affine_backward_inputs(of_input, pass->input_gradients, tape->from_input, pass->rows, false);
+        affine_backward_inputs(of_input, pass->input_gradients, tape->from_input, pass->rows,
+                               false);
 }
 
 static const char source[] =

@@ -108,6 +108,8 @@ static void list_operations(net *self, arena *memory) {
         append(self, memory, layers->at[i].kind, layers->at[i].width);
     if (numbered->maps) /* Observations reach it, through an encoder too. */
         numbered->maps->first = true;
+    if (numbered->maps && self->shape.normaliser)
+        numbered->maps->encoded = numbered->inputs - self->shape.views->group->observation_size;
     self->head = self->operation_count;
     append_wanted(self, memory, STAGE_HEAD);
     append_wanted(self, memory, STAGE_DISTRIBUTION);

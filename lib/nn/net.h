@@ -123,7 +123,8 @@ typedef struct net_batch {
     float *state;         /* [rows][state size]: the memory before the first step, then the last. */
     const uint8_t *fresh; /* [steps][rows] MEMORY_ values; null carries the memory through all. */
     rounding precision;
-    uint64_t edition; /* Unless 0, promises the same weights as in the last batch with this number. */
+    uint64_t
+        edition; /* Unless 0, promises the same weights as in the last batch with this number. */
 
     /* [rows] in a batch of one step on a tape that is not for training, or null for all. Other rows
      * do not run: their memory stays, and the head's outputs for them are 0. */

@@ -32,7 +32,8 @@ net_tape *net_tape_create(arena *memory, const net *self, uint32_t steps, uint32
     for (uint32_t i = training ? self->first_trained : 0; i < self->operation_count; i++) {
         const operation *each = &self->operations[i];
         operation_pass *pass = &tape->passes[i];
-        *pass = (operation_pass){.batch = &tape->batch, .maps = maps, .memory_stride = self->state_size};
+        *pass = (operation_pass){
+            .batch = &tape->batch, .maps = maps, .memory_stride = self->state_size};
         maps += each->map_count;
         ALLOCATE(memory, pass->outputs, times(all, each->outputs));
         if (each->kind->create_tape)

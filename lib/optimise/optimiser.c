@@ -224,7 +224,8 @@ static e2c_status apply_soap_block(void *context, uint32_t index, uint32_t worke
     const struct job *block = &self->soap_blocks.at[index / 2];
     const struct learner_state *own = &self->states[block->learner];
     (index % 2 ? soap_note : soap_step)(&own->soap.blocks[block->index], &own->step,
-        soap_arrays_of(self, block->learner), self->soap_scratch[worker]);
+                                        soap_arrays_of(self, block->learner),
+                                        self->soap_scratch[worker]);
     return E2C_OK;
 }
 
@@ -232,7 +233,7 @@ static e2c_status turn_soap_block(void *context, uint32_t index, uint32_t worker
     sharded_optimiser *self = context;
     const struct job *block = &self->soap_blocks.at[index];
     soap_turn(&self->states[block->learner].soap.blocks[block->index],
-        soap_arrays_of(self, block->learner), self->soap_scratch[worker]);
+              soap_arrays_of(self, block->learner), self->soap_scratch[worker]);
     return E2C_OK;
 }
 
@@ -269,7 +270,9 @@ static e2c_status run_minibatch(sharded_optimiser *self, const e2c_hooks *hooks)
     if (!self->soap)
         return pool_run(self->pool, self->blocks.count, apply_block, self);
     TRY(pool_run(self->pool, 2 * self->soap_blocks.count, apply_soap_block, self));
-    return soap_turn_is_due(self->steps) ? pool_run(self->pool, self->soap_blocks.count, turn_soap_block, self) : E2C_OK;
+    return soap_turn_is_due(self->steps)
+               ? pool_run(self->pool, self->soap_blocks.count, turn_soap_block, self)
+               : E2C_OK;
 }
 
 static void shuffle(uint32_t *order, uint32_t count, uint64_t *stream) {

@@ -48,7 +48,7 @@ typedef struct sharded_optimiser {
     size_t gradient_count;
     descent task;
     uint64_t edition; /* Counts minibatches; a checkpoint never turns it back. */
-    uint32_t *order; /* Of the segments in this epoch. */
+    uint32_t *order;  /* Of the segments in this epoch. */
     uint32_t first_segment, minibatch_size;
     bool measuring;
 } sharded_optimiser;

@@ -58,7 +58,7 @@ typedef struct tile {
     span *spans;
     uint32_t span_count, row_count;
     uint64_t edition; /* Of the weights, as in a net_batch. */
-    uint32_t passed; /* Sequences that it took or left out. */
+    uint32_t passed;  /* Sequences that it took or left out. */
     float *inputs, *memory;
     uint8_t *fresh, *masks;
     int32_t *choices;

@@ -242,7 +242,7 @@ void actors_act(const actor_set *self, const lane *part, uint32_t worker, const 
                              .state = self->memories[a] + part->first * actor_memory_size(one),
                              .fresh = all.fresh,
                              .precision = records[a].precision,
-.edition = self->driver->plays,
+                             .edition = self->driver->plays,
                              .wanted = scratch->active,
                              .masks = all.masks,
                              .streams = greedy ? NULL : scratch->streams,

@@ -35,7 +35,7 @@ typedef struct episode_driver {
     uint32_t lane_count, lane_size;
     uint32_t first_instance, all_instances; /* This rank's place among all ranks. */
     player playing;
-    uint64_t plays; /* Calls of driver_start. No weight changes during one. */
+    uint64_t plays;           /* Calls of driver_start. No weight changes during one. */
     double lock_step_seconds; /* Spent in the player by driver_advance. */
     double step_seconds;      /* The simulator's, lately. It decides no bit. */
 } episode_driver;

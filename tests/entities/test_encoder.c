@@ -20,7 +20,7 @@ static float *pattern(arena *memory, const char *name, size_t count, float size)
 }
 
 /* A group that observes 2 values and two lists, and one that observes only a list. */
-static e2c_policy *patterned_policy(const kernels *math) {
+static e2c_policy *layered_policy(const kernels *math, const char *layers) {
     static const uint32_t choice = OUTPUTS;
     e2c_group groups[] = {{sizeof(e2c_group), "a", 1, 2, 1, .choice_sizes = &choice},
                           {sizeof(e2c_group), "b", 1, 0, 1, .choice_sizes = &choice}};
@@ -30,7 +30,7 @@ static e2c_policy *patterned_policy(const kernels *math) {
     e2c_team given = {sizeof given, groups, .group_count = 2, .lists = lists, .list_count = 3};
     const char *name = kernels_name(math);
     e2c_config *config =
-        config_of("actor.layers=gru2 kernels=%s", strchr(name, '+') ? "openblas" : name);
+        config_of("actor.layers=%s kernels=%s", layers, strchr(name, '+') ? "openblas" : name);
     e2c_policy *policy;
     assert_ok(e2c_policy_create(&policy, &given, config));
     e2c_config_destroy(config);
@@ -46,6 +46,10 @@ static e2c_policy *patterned_policy(const kernels *math) {
     for (uint32_t i = 0; i < entities->size; i++)
         entities->scale[i] += 2;
     return policy;
+}
+
+static e2c_policy *patterned_policy(const kernels *math) {
+    return layered_policy(math, "gru2");
 }
 
 static void assert_matches(const float *found, size_t count, const json_t *expected) {
@@ -253,6 +257,26 @@ START_TEST(an_untrained_encoder_tells_an_entity_of_zeros_from_none) {
 }
 END_TEST
 
+/* Empty lists encode as zeros, which leaves only the observations to round. */
+START_TEST(bf16_rounds_an_actors_encodings_but_not_its_observations) {
+    EACH_KERNELS(math) for (uint32_t count = 0; count < 6; count += 5) {
+        e2c_policy *policy = layered_policy(math, "dense16");
+        net *network = policy->actors[0].net;
+        float view[2 + 2 * SPAN_SIZE] = {1.003f, -2.007f}, exact[OUTPUTS], error = 0;
+        span_write(view + 2, pattern(&policy->memory, "first", (size_t)ROOM * 3, 1), count);
+        net_tape *tape = net_tape_create(&policy->memory, network, 1, 1, true);
+        memcpy(exact, net_forward(network, tape, view, 1, 1, NULL, NULL), sizeof exact);
+        const float *rounded =
+            net_evaluate(network, tape, &(net_batch){1, 1, view, .precision = ROUND_HIDDEN});
+        for (size_t i = 0; i < OUTPUTS; i++)
+            error += fabsf(rounded[i] - exact[i]);
+        ck_assert_float_lt(error, count ? 0.02f : 1e-6f);
+        ck_assert(!count || error > 1e-5f);
+        e2c_policy_destroy(policy);
+    }
+}
+END_TEST
+
 START_TEST(huge_scores_do_not_overflow) {
     uint64_t stream = 3;
     e2c_policy *policy = patterned_policy(kernels_or_null(KERNELS_AUTO));
@@ -273,5 +297,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, order_changes_only_rounding_and_other_rows_nothing);
     tcase_add_test(tests, empty_lists_leave_the_encoder_no_gradient);
     tcase_add_test(tests, an_untrained_encoder_tells_an_entity_of_zeros_from_none);
+    tcase_add_test(tests, bf16_rounds_an_actors_encodings_but_not_its_observations);
     tcase_add_test(tests, huge_scores_do_not_overflow);
 }

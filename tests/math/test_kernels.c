@@ -56,7 +56,7 @@ END_TEST
 
 START_TEST(standardising_clamps_and_leaves_the_gaps_between_rows) {
     EACH_KERNELS(math) for (size_t size = 1; size < 40; size++) {
-        size_t rows = 3, stride = size + 2;
+        size_t rows = 3, stride = size + size % 3;
         float *in = values_of(rows * size, 4), *mean = values_of(size, 1);
         float *scale = values_of(size, 2), *before = values_of(rows * stride, 9);
         float *out = copy_of(&memory, before, rows * stride);
@@ -87,6 +87,18 @@ START_TEST(parts_are_summed_in_order) {
             norm -= (double)sum * sum;
         }
         assert_near(norm, 0, 1e-12);
+    }
+}
+END_TEST
+
+START_TEST(rows_are_copied_and_the_gaps_left) {
+    EACH_KERNELS(math) for (size_t size = 0; size < 40; size++) {
+        size_t rows = 3, from = size % 2 ? size + 1 : 0, to = size + 2;
+        float *in = values_of(rows * (size + 1), 1), *before = values_of(rows * to, 9);
+        float *out = copy_of(&memory, before, rows * to);
+        kernels_copy_rows(math, out, to, in, from, rows, size);
+        for (size_t at = 0; at < rows * to; at++)
+            assert_near(out[at], at % to < size ? in[at / to * from + at % to] : before[at], 0);
     }
 }
 END_TEST
@@ -124,6 +136,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, exp_is_accurate_and_saturates);
     tcase_add_test(tests, standardising_clamps_and_leaves_the_gaps_between_rows);
     tcase_add_test(tests, parts_are_summed_in_order);
+    tcase_add_test(tests, rows_are_copied_and_the_gaps_left);
     tcase_add_test(tests, rows_are_transposed);
     tcase_add_test(tests, the_first_value_that_is_not_finite_is_found);
 }

@@ -240,6 +240,43 @@ START_TEST(a_held_memory_keeps_its_bits) {
 }
 END_TEST
 
+static float *gradient_on(problem *self, net_tape *tape, rounding precision, uint64_t edition) {
+    float *gradient = arena_array(&self->memory, net_parameter_count(self->model), sizeof(float));
+    net_evaluate(self->model, tape,
+                 &(net_batch){self->steps, self->rows, self->batch, .state = first_state(self),
+                              .precision = precision, .edition = edition});
+    net_backward(self->model, tape, self->pull, gradient, false);
+    return gradient;
+}
+
+/* Each turn may change the weights, the net or the precision, and is held against a new tape. */
+START_TEST(a_tape_never_runs_on_stale_copies_of_weights) {
+    EACH_KERNELS(math) {
+        uint64_t stream = _i, edition = 1;
+        problem twins[] = {problem_of(math, 8 * (uint64_t)_i), problem_of(math, 8 * (uint64_t)_i)};
+        randomise_tensors(twins, &stream);
+        problem *self = twins;
+        rounding precision = ROUND_ALL;
+        for (int turn = 0; turn < 12; turn++) {
+            uint32_t change = e2c_random_below(&stream, 5);
+            if (change < 2) {
+                randomise_tensors(self, &stream);
+                edition = change ? (uint64_t)turn + 2 : 0;
+            }
+            self = change == 2 ? twins + (self == twins) : self;
+            precision = change == 3 ? (precision + 1) % (ROUND_ALL + 1) : precision;
+            net_tape *own =
+                net_tape_create(&self->memory, self->model, self->steps, self->rows, true);
+            ck_assert_mem_eq(gradient_on(self, twins->tape, precision, edition),
+                             gradient_on(self, own, precision, 0),
+                             net_parameter_count(self->model) * sizeof(float));
+        }
+        arena_release(&twins[0].memory);
+        arena_release(&twins[1].memory);
+    }
+}
+END_TEST
+
 START_TEST(a_nan_input_reaches_the_outputs) {
     EACH_KERNELS(math) {
         problem self = problem_of(math, _i);
@@ -258,5 +295,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, gradients_accumulate_and_are_zero_outside_the_tensors, 0, 16);
     tcase_add_loop_test(tests, rescaling_changes_one_output, 0, 8);
     tcase_add_loop_test(tests, a_held_memory_keeps_its_bits, 0, 8);
+    tcase_add_loop_test(tests, a_tape_never_runs_on_stale_copies_of_weights, 0, 6);
     tcase_add_loop_test(tests, a_nan_input_reaches_the_outputs, 0, 4);
 }
