@@ -71,8 +71,9 @@ typedef struct e2c_frame {
 enum e2c_env_flag {
     E2C_ENV_INDEPENDENT = 1,   /* Different instances may run on different threads at once. */
     E2C_ENV_PLAIN_DATA = 2,    /* The `instance` bytes are the whole state, with no pointers, so
-                                  checkpoints need no `save` or `load`, and a test may play
-                                  episodes on copies of them. */
+                                  checkpoints need no `save` or `load`, a test may play episodes
+                                  on copies of them, and training may put an instance back to
+                                  just before a rare failure. */
     E2C_ENV_AGENT_REWARDS = 4, /* Each agent has its own reward; the return is their mean. */
     E2C_ENV_MASKS = 8,         /* The environment writes `masks`. */
     E2C_ENV_KEYS = 16,         /* The environment writes `keys`. */

@@ -41,15 +41,28 @@
 #define BLAME_ERRORS 2    /* Standard errors of a cost that count against a larger share of it. */
 #define UNBIASED_FROM 0.7 /* A share of the run. */
 
+/* The first weight of a dense reward's myopic advantage, which reaches over SHORTEST_REACH. It is
+ * blind to the cost that haste brings, so it halves at this λ. */
+#define MYOPIC_WEIGHT 2
+#define MYOPIC_YIELD 0.5
+
 /* The barrier. An alternative should keep this share of an even chance at first. A control's mean
  * is held to its bounds this much more firmly. */
 #define LEAST_ODDS 0.2
 #define BOUND_STIFFNESS 20
 
-/* A learned deviation. Its ceiling falls with this power of the run's progress. While multipliers
- * are small, its entropy bonus counts so many times more. */
+/* A learned deviation. Its ceiling falls with this power of the run's progress. Its entropy bonus
+ * counts so many times more while multipliers are small, and again once one has reached a size at
+ * which it is stuck. */
 #define CEILING_POWER 3
 #define NOISE_BONUS 2
+#define STUCK_BONUS 10
+#define STUCK_MULTIPLIER 50
+
+/* While a limit is broken, its logarithm may be only so far under the ceiling's: for the whole run,
+ * and for each unit of the largest λ. */
+#define NARROWING_BY_PROGRESS 3
+#define NARROWING_BY_MULTIPLIER 0.2
 #define LEAST_DEVIATION 1e-5 /* Well above the rounding of a mean. */
 
 /* Robust inputs. This share of an input's distinct values, less a few, lies within INPUT_REACH
@@ -68,6 +81,7 @@
 #define OUTLIER_SIZES 10   /* The most that a rollout may differ from one, in units of its size. */
 #define IGNORED_OUTLIERS 2 /* Rollouts in a row that differ more, before the scale follows. */
 #define ADVANTAGE_SIZE 0.7 /* The mean |advantage| after scaling. */
+#define BEND_FACTOR 1.5    /* Of the cubic term in a cost's value whose targets have heavy tails. */
 
 /* The relative multiplier. Gains add to a λ under the knee and multiply one above it. They are
  * stated for a run of USUAL_UPDATES, and one update counts for from LEAST_PACE to MOST_PACE of
@@ -77,6 +91,8 @@
 #define USUAL_UPDATES 400
 #define LEAST_PACE 0.25
 #define MOST_PACE 5
+#define EARLY_SHARE 0.05      /* Of the run, at which an update counts about twice. */
+#define EARLY_PACE 10         /* How many times more the first counts. */
 #define LEAST_ERROR_SCALE 0.1 /* A share of the aim, or of the cost's range if that is less. */
 #define LARGEST_ERROR 1.5
 #define ESTIMATE_FADING 0.9 /* The weight that earlier episodes keep in each update. */
@@ -95,12 +111,18 @@
 /* The weight of the signal that guides toward a chance limit which most episodes break. */
 #define GUIDE_WEIGHT 1
 
-/* The share of its weight that the entropy reward keeps where the task's reward is dense. */
+/* A reward is dense if this share of the steps bring news. The entropy reward then keeps a share of
+ * its weight, and is not computed if that leaves it fainter than this. */
+#define DENSE_SHARE 0.2
 #define LEAST_NEED 0.1
+#define FAINTEST_WEIGHT 0.01
 
 /* It counts so many times while the task's reward brings no news, and no more than usual once a
- * fading sum of the news is enough. A reward with a small part that the actions do not predict
- * counts by this power of that part. */
+ * fading sum of the news is enough. That needs a drought of so many iterations first; a shorter one
+ * counts by a power of its share. A reward with a small part that the actions do not predict counts
+ * by a power of that part. */
+#define LONG_DROUGHT 20
+#define DROUGHT_POWER 4
 #define GREATEST_NEED 20
 #define ENOUGH_NEWS 30
 #define NEWS_KEPT 0.98
@@ -111,6 +133,11 @@
 #define RARE_SPREAD 3
 #define FAILURE_SPREAD 2
 #define LONGEST_STREAK 16
+
+/* A replay starts from one to two such shares of an episode before its failure, or from the reset
+ * once so many in a row have failed. */
+#define MOMENT_LEAD 0.05
+#define HOPELESS_STREAK 8
 
 /* The teacher. These shares of the run end its acting alone, its handing over, pure imitation, and
  * the fading of its advice. */

@@ -115,11 +115,16 @@ static void write_signals(float *signals, const e2c_constraints *self, const lim
     for (uint32_t i = 0; i < rule->member_count; i++)
         signals[rule->members[i]] +=
             (float)((1 - teammates) * (parts[i] - allowance / rule->member_count));
-    /* While the share rises, the signals' mean stays the team's cost, for the critics' sake. */
-    double agents = self->agents.agent_count;
-    for (uint32_t agent = 0;
-         self->options.cost_teammates == AUTO && teammates > 0 && agent < agents; agent++)
-        signals[agent] *= (float)(agents / (1 + teammates * (agents - 1)));
+}
+
+/* A team's signal is the mean of its agents', so each part counts as many times as there are. */
+static void write_parts(float *signals, const e2c_constraints *self, const limit *rule,
+                        const double *parts, bool individual) {
+    double allowance = allowance_of(rule) / rule->member_count;
+    double times = individual ? 1 : self->agents.agent_count;
+    memset(signals, 0, self->agents.agent_count * sizeof *signals);
+    for (uint32_t i = 0; i < rule->member_count; i++)
+        signals[rule->members[i]] = (float)(times * (parts[i] - allowance));
 }
 
 /* While most episodes break a chance limit, its score gives little to learn from. So a cost after
@@ -167,7 +172,7 @@ double constraints_blame(const e2c_constraints *self, uint32_t index) {
     return FIRST_TEAMMATES + (self->teammates - FIRST_TEAMMATES) / (1 + others * doubt * doubt);
 }
 
-/* With `own`, it writes the signal of the limit's one member alone. */
+/* With `own`, a signal is the agent's own part alone. */
 static void charge(float *signals, const e2c_constraints *self, uint32_t instance, uint32_t index,
                    const float *costs, bool own) {
     const limit *rule = &self->rules.at[index];
@@ -184,8 +189,10 @@ static void charge(float *signals, const e2c_constraints *self, uint32_t instanc
     if (rule->stated.kind == E2C_LIMIT_CHANCE)
         incurred += guide(parts, sums, rule, costs, incurred,
                           GUIDE_WEIGHT * estimate_recent_mean(&self->controllers[index].cost));
-    if (own)
+    if (own && rule->sharers > 1)
         signals[rule->members[0]] = (float)(incurred - allowance_of(rule));
+    else if (own && !rule->cost->per_team)
+        write_parts(signals, self, rule, parts, first != 0);
     else
         write_signals(signals, self, rule, parts, constraints_blame(self, index), incurred);
 }
@@ -197,15 +204,14 @@ void constraints_step(float *signals, e2c_constraints *self, uint32_t instance,
                costs, false);
 }
 
-void constraints_step_by_head(float *signals, e2c_constraints *self, uint32_t instance,
-                              const float *costs) {
+void constraints_step_parts(float *signals, e2c_constraints *self, uint32_t instance,
+                            const float *costs) {
     size_t agents = self->agents.agent_count;
     if (signals && limits_share_heads(&self->rules))
         memset(signals, 0, self->rules.head_count * agents * sizeof *signals);
     for (uint32_t i = 0; i < self->rules.count; i++) {
         const limit *rule = &self->rules.at[i];
-        charge(signals ? signals + rule->head * agents : NULL, self, instance, i, costs,
-               rule->sharers > 1);
+        charge(signals ? signals + rule->head * agents : NULL, self, instance, i, costs, true);
     }
 }
 
@@ -214,18 +220,30 @@ double constraints_score(const e2c_constraints *self, uint32_t instance, uint32_
                        &self->rules.at[index]);
 }
 
+static bool binds_rarely(const e2c_constraints *self, uint32_t index) {
+    const controller *whole = &self->controllers[index];
+    double usual = fmin(fabs(estimate_recent_mean(&whole->cost)), fabs(whole->aim));
+    return estimate_deviation(&whole->cost) >= RARE_SPREAD * usual &&
+           constraints_reading(self, index).multiplier > 0;
+}
+
 bool constraints_went_wrong(const e2c_constraints *self, uint32_t instance) {
     for (uint32_t index = 0; index < self->rules.count; index++) {
         const estimate *cost = &self->controllers[index].cost;
         double exposure =
             meter_exposure(&ledgers_of(self, instance)[index].episode, &self->rules.at[index]);
-        double mean = estimate_recent_mean(cost), spread = estimate_deviation(cost);
-        if (spread >= RARE_SPREAD * fmin(fabs(mean), fabs(self->controllers[index].aim)) &&
-            constraints_score(self, instance, index) >
-                (mean + FAILURE_SPREAD * spread) * exposure &&
-            constraints_reading(self, index).multiplier > 0)
+        double usual = estimate_recent_mean(cost) + FAILURE_SPREAD * estimate_deviation(cost);
+        if (constraints_score(self, instance, index) > usual * exposure &&
+            binds_rarely(self, index))
             return true;
     }
+    return false;
+}
+
+bool constraints_any_rare(const e2c_constraints *self) {
+    for (uint32_t index = 0; index < self->rules.count; index++)
+        if (binds_rarely(self, index))
+            return true;
     return false;
 }
 
@@ -296,7 +314,7 @@ static void update_limit(e2c_constraints *self, uint32_t index, double progress,
     take_aim(self, index, test_episodes);
     if (self->options.method == METHOD_MAPPO)
         return;
-    double pace = unknown ? 1 : update_pace(progress - whole->progress, &self->options);
+    double pace = unknown ? 1 : update_pace(whole->progress, progress, &self->options);
     whole->first_cost = unknown ? whole->cost.mean : whole->first_cost;
     whole->progress = progress;
     whole->aim += eased_excess(whole->first_cost - whole->aim, progress,
@@ -352,6 +370,14 @@ limit_reading constraints_reading(const e2c_constraints *self, uint32_t index) {
         reading.saturated |= steered[i].weight.integral >= 0.5 * self->options.multiplier_max;
     }
     return reading;
+}
+
+bool constraints_any_broken(const e2c_constraints *self) {
+    for (uint32_t k = 0; k < self->rules.count; k++)
+        if (estimate_recent_mean(&self->controllers[k].cost) >
+            limit_at_most(&self->rules.at[k]).value)
+            return true;
+    return false;
 }
 
 double constraints_steepest(const e2c_constraints *self) {

@@ -5,6 +5,7 @@
 
 #include "constraint/meter.h"
 #include "storage/archive.h"
+#include "storage/instance_array.h"
 
 const limits *constraints_limits(const e2c_constraints *self);
 
@@ -23,15 +24,17 @@ void constraints_begin(e2c_constraints *self, uint32_t instance);
 /* `signals` is [limits][agents], or null. */
 void constraints_step(float *signals, e2c_constraints *self, uint32_t instance, const float *costs);
 
-/* The same with `signals` as [heads][agents]. A shared head has each agent's own limit's. */
-void constraints_step_by_head(float *signals, e2c_constraints *self, uint32_t instance,
-                              const float *costs);
+/* The same with `signals` as [heads][agents], each an agent's own part with no blame for others'. A
+ * shared head has each agent's own limit's. */
+void constraints_step_parts(float *signals, e2c_constraints *self, uint32_t instance,
+                            const float *costs);
 void constraints_end(e2c_constraints *self, uint32_t instance);
 
 /* Of the instance's episode so far. */
 double constraints_score(const e2c_constraints *self, uint32_t instance, uint32_t index);
 
-/* Whether an episode that is over was a rare failure under a limit that binds. */
+/* Whether a limit binds whose cost is rare, and whether the episode so far is a failure of one. */
+bool constraints_any_rare(const e2c_constraints *self);
 bool constraints_went_wrong(const e2c_constraints *self, uint32_t instance);
 
 /* For the critic. Of a chance limit, the share of the threshold that the episode has used, from
@@ -57,6 +60,9 @@ typedef struct limit_reading {
 
 limit_reading constraints_reading(const e2c_constraints *self, uint32_t index);
 
+/* Whether recent episodes are over a limit. */
+bool constraints_any_broken(const e2c_constraints *self);
+
 /* The largest of the limits' multipliers. */
 double constraints_steepest(const e2c_constraints *self);
 
@@ -65,6 +71,10 @@ void constraints_serialise(archive *file, e2c_constraints *self);
 
 /* What belongs to the instances: episodes under way, and those that await an update. */
 void constraints_serialise_episodes(archive *file, e2c_constraints *self);
+
+/* Where the episodes under way lie. */
+enum { CONSTRAINT_ARRAYS = 2 };
+void constraints_list_arrays(instance_array *arrays, const e2c_constraints *self);
 
 /* The part of that which format 1 lacks. */
 void constraints_serialise_noise(archive *file, e2c_constraints *self);

@@ -28,6 +28,14 @@ typedef struct limits {
     limit *at;
 } limits;
 
+/* The index of the first limit in one of the limits' heads. */
+static inline uint32_t limits_first_in_head(const limits *self, uint32_t head) {
+    uint32_t index = 0;
+    while (self->at[index].head != head)
+        index += self->at[index].sharers;
+    return index;
+}
+
 static inline bool limits_share_heads(const limits *self) {
     return self->head_count < self->count;
 }

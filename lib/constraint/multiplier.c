@@ -59,11 +59,13 @@ cost_error chance_error(const estimate *cost, double episodes, double aim) {
     return (cost_error){(cost->mean - aim) / scale, 1 / sqrt(episodes * scale)};
 }
 
-/* A run of few updates, as with long episodes, takes larger ones. */
-double update_pace(double progress, const settings *options) {
-    return options->multiplier_scaled && progress > 0
-               ? clamp(USUAL_UPDATES * progress, LEAST_PACE, MOST_PACE)
-               : 1;
+/* A run of few updates, as with long episodes, takes larger ones. So does a run's start, when the
+ * policy changes fastest. */
+double update_pace(double before, double progress, const settings *options) {
+    if (!options->multiplier_scaled || progress <= before)
+        return 1;
+    double haste = 1 + EARLY_SHARE / (progress + EARLY_SHARE / EARLY_PACE);
+    return haste * clamp(USUAL_UPDATES * (progress - before), LEAST_PACE, MOST_PACE);
 }
 
 /* Equation 3 of both papers: the Lagrangian's slope in λ is the cost less its limit. */

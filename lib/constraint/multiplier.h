@@ -34,8 +34,8 @@ cost_error constraint_error(const estimate *cost, double episodes, double aim, d
 /* The same for the chance of a rare failure, whose aim is above 0. */
 cost_error chance_error(const estimate *cost, double episodes, double aim);
 
-/* How many usual updates one is worth that comes `progress` of a run after the last. */
-double update_pace(double progress, const settings *options);
+/* How many usual updates one is worth at `progress`, if the last came at `before`. */
+double update_pace(double before, double progress, const settings *options);
 
 /* One step of `multiplier.rule`. */
 void multiplier_update(multiplier *self, cost_error error, double pace, const settings *options);

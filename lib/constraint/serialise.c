@@ -50,3 +50,15 @@ void constraints_serialise_episodes(archive *file, e2c_constraints *self) {
     LEDGERS(ended.negatives);
     constraints_serialise_sums(file, self);
 }
+
+void constraints_list_arrays(instance_array *arrays, const e2c_constraints *self) {
+    arrays[0] = (instance_array){"meters",
+                                 TENSOR_F64,
+                                 &self->ledgers->episode,
+                                 .stride = (self->account_count + 1) * sizeof(ledger),
+                                 .size = sizeof(meter),
+                                 .pieces = self->account_count,
+                                 .piece_stride = sizeof(ledger)};
+    arrays[1] = whole_rows("sums", TENSOR_F64, self->sums, self->sum_stride * sizeof(running_sum),
+                           self->first_sum[self->rules.count] * sizeof(running_sum));
+}

@@ -145,8 +145,8 @@ void critics_read_values(const critic_set *self, const critic *one, float *value
     for (size_t i = 0; i < instances; i++) {
         float *value = values + (i * self->agents->agent_count + one->first_agent) * heads;
         for (uint32_t agent = 0; agent < one->agent_count; agent++)
-            for (size_t head = 0; head < heads; head++)
-                *value++ = *outputs++ * self->scales[head].deviation + self->scales[head].mean;
+            for (const value_scale *scale = self->scales; scale < self->scales + heads; scale++)
+                *value++ = bent_output(*outputs++, scale->bend) * scale->deviation + scale->mean;
     }
 }
 
@@ -162,10 +162,15 @@ void critics_pop_art(critic_set *self, uint32_t head, value_scale scale) {
     }
 }
 
+void critics_serialise_bends(archive *file, critic_set *self) {
+    ARCHIVE_FIELD(file, self->scales, self->head_count, bend, "critics.scales");
+}
+
 void critics_serialise(archive *file, critic_set *self) {
     normaliser_serialise(file, &self->context, "critics.context");
     ARCHIVE_FIELD(file, self->scales, self->head_count, mean, "critics.scales");
     ARCHIVE_FIELD(file, self->scales, self->head_count, deviation, "critics.scales");
+    critics_serialise_bends(file, self);
     for (uint32_t i = 0; i < self->count; i++) {
         char prefix[32];
         snprintf(prefix, sizeof prefix, "critics.%u", i);

@@ -1,5 +1,5 @@
-/* The centralised critics. They give each agent one value for each head: the task's reward, the
- * entropy reward, and each limit's signal. */
+/* The centralised critics. They give each agent one value for each head, which is that of the
+ * agent's own part of a reward or a cost. */
 #ifndef POLICY_CRITIC_H
 #define POLICY_CRITIC_H
 
@@ -25,10 +25,16 @@ static inline bool critic_has_stand_in(const critic *one) {
     return one->rows > 1 && critic_memory_size(one) == 0;
 }
 
-/* A value is the network's output × deviation + mean. */
+/* A value is bent_output() × deviation + mean. */
 typedef struct value_scale {
-    float mean, deviation;
+    float mean, deviation, bend;
 } value_scale;
+
+/* A network errs by about as much in every state. The bend lets it reach a rare, large value with
+ * small outputs, and so stay precise where the value is usual. */
+static inline float bent_output(float output, float bend) {
+    return output + bend * output * output * output;
+}
 
 typedef struct critic_set {
     const team *agents;
@@ -57,9 +63,13 @@ void critics_compose(const critic_set *self, float *const *inputs, size_t slot, 
 void critics_read_values(const critic_set *self, const critic *one, float *values,
                          const float *outputs, uint32_t instances);
 
-/* PopArt (van Hasselt et al., 2016): changes a head's scale and keeps its values as they are. */
+/* PopArt (van Hasselt et al., 2016): changes a head's scale and keeps its values as they are, but
+ * for the bend. */
 void critics_pop_art(critic_set *self, uint32_t head, value_scale scale);
 
 void critics_serialise(archive *file, critic_set *self);
+
+/* The part of that which format 1 lacks. */
+void critics_serialise_bends(archive *file, critic_set *self);
 
 #endif

@@ -20,8 +20,10 @@ enum {
     SUM_VALUE,
     SUM_ADVANTAGE,
     SUM_ADVANTAGE_SIZE,
-    SUM_ADVANTAGE_SQUARE,
+    SUM_ERROR,
+    SUM_ERROR_SQUARE,
     SUM_TARGET,
+    SUM_TARGET_SIZE,
     SUM_TARGET_SQUARE,
     SUM_LARGEST,
     SUM_KINDS
@@ -55,6 +57,14 @@ e2c_status advantages_init(advantage_buffer *self, arena *memory, rollout_buffer
     return E2C_OK;
 }
 
+static bool is_entropy_head(const plan *run, uint32_t head) {
+    return head == HEAD_ENTROPY && plan_has_entropy_head(run);
+}
+
+static bool rests(const advantage_buffer *self, uint32_t head) {
+    return !self->first && head_importance(self->rollout, head) == 0;
+}
+
 /* The offset's worth over the rest of an episode, from `time` on. Critics learn the value less this
  * potential, which changes no policy's standing (Ng, Harada and Russell, 1999). */
 static double potential(const rollout_buffer *rollout, discount sum, double offset, double time) {
@@ -72,56 +82,110 @@ static double potential_spent(const rollout_buffer *rollout, discount sum, doubl
     return sum.endless || time < rollout->now->horizon ? offset : 0;
 }
 
+/* How much of its teammates' advantages an agent answers for. Each agent's critic values its own
+ * part of a signal, which is the part that it can see. */
+static double teammates_of(const rollout_buffer *rollout, uint32_t head) {
+    const plan *run = rollout->plan;
+    if (head >= run->first_limit_head) {
+        uint32_t index = limits_first_in_head(run->rules, head - run->first_limit_head);
+        const limit *rule = &run->rules->at[index];
+        bool parted = !rule->cost->per_team && rule->sharers == 1;
+        return parted ? constraints_blame(rollout->outcomes.constraints, index) : 0;
+    }
+    if (is_entropy_head(run, head) || rollout->driver->env->reward_count == 1)
+        return 0;
+    bool myopic = head == run->myopic_head && run->keys.reward_teammates == AUTO;
+    return myopic ? FIRST_TEAMMATES : rollout->now->reward_teammates;
+}
+
+/* One head's estimation of a lane, which goes from the last step back. */
+typedef struct estimation {
+    uint32_t head;
+    discount sum;
+    double offset, centre;
+    double time, potential; /* Of the last step seen, which the next instance's often shares. */
+    float own_share;
+    const float *next_values,
+        *next_advantages; /* Of the instance at hand, in the following step. */
+    double total[SUM_KINDS];
+} estimation;
+
+/* Each agent's own advantage goes to `targets`. Returns their mean. */
+static float estimate_own(advantage_buffer *self, estimation *work, size_t slot) {
+    const rollout_buffer *rollout = self->rollout;
+    const outcome_record *outcomes = &rollout->outcomes;
+    size_t agents = self->plan->agent_count, heads = self->plan->head_count;
+    size_t first = slot * agents * heads + work->head;
+    float onward = outcomes->endings[slot] ? 0 : work->sum.gamma, sum = 0;
+    bool goes_on = bootstraps(work->sum.endless, outcomes->endings[slot]);
+    /* An ending that pays forfeits no entropy reward, or an agent would put it off. */
+    double spent = is_entropy_head(self->plan, work->head) && outcomes->rewards[slot] > 0
+                       ? work->offset
+                       : potential_spent(rollout, work->sum, work->offset, slot);
+    double *total = work->total;
+    if (work->time != outcomes->times[slot]) {
+        work->time = outcomes->times[slot];
+        work->potential = potential(rollout, work->sum, work->offset, work->time);
+    }
+    total[SUM_POTENTIAL] += work->potential;
+    for (size_t at = 0; at < agents * heads; at += heads) {
+        float signal = outcomes->signals[first + at], value = rollout->valuation.values[first + at];
+        double shaped = signal - spent;
+        double paid = shaped + (goes_on ? rollout->final_values[first + at] : 0);
+        float own = generalised_advantage((float)paid, value, work->next_values[at],
+                                          work->next_advantages ? work->next_advantages[at] : 0,
+                                          onward, work->sum.lambda);
+        double target = own + value - work->centre;
+        self->targets[first + at] = own;
+        sum += own;
+        total[SUM_SIGNAL] += signal;
+        total[SUM_SIGNAL_SIZE] += fabsf(signal);
+        total[SUM_VALUE] += value;
+        total[SUM_SHAPED] += shaped;
+        total[SUM_SHAPED_SQUARE] += shaped * shaped;
+        total[SUM_ERROR] += own;
+        total[SUM_ERROR_SQUARE] += (double)own * own;
+        total[SUM_TARGET] += target;
+        total[SUM_TARGET_SIZE] += fabs(target);
+        total[SUM_TARGET_SQUARE] += target * target;
+    }
+    return sum / (float)agents;
+}
+
+static void share_among_agents(advantage_buffer *self, estimation *work, size_t slot, float mean) {
+    size_t agents = self->plan->agent_count, heads = self->plan->head_count;
+    const uint8_t *active = self->rollout->active + slot * agents;
+    for (size_t a = 0, at = slot * agents * heads + work->head; a < agents; a++, at += heads) {
+        self->raw[at] = work->own_share * self->targets[at] + (1 - work->own_share) * mean;
+        double counted = active[a] ? self->raw[at] : 0;
+        work->total[SUM_ADVANTAGE] += counted;
+        work->total[SUM_ADVANTAGE_SIZE] += fabs(counted);
+        work->total[SUM_LARGEST] = MAX(work->total[SUM_LARGEST], fabs(counted));
+    }
+}
+
 static void estimate_head(advantage_buffer *self, const lane *part, uint32_t head, double *sums) {
     const rollout_buffer *rollout = self->rollout;
-    const plan *run = rollout->plan;
-    size_t agents = self->plan->agent_count, heads = run->head_count;
-    discount sum = head_discount(rollout, head);
-    bool novelty = head == HEAD_ENTROPY && plan_has_entropy_head(run);
-    double offset = CENTRING * self->scales[head].offset, centre = self->critics->scales[head].mean;
-    const float *next_values = rollout->valuation.last_values + part->first * agents * heads + head;
-    const float *next_advantages = NULL;
-    double total[SUM_KINDS] = {0};
-
-    for (uint32_t step = run->rollout; step-- > 0;) {
-        size_t slot = rollout_slot(rollout, part, step), first = slot * agents * heads + head;
-        const float *signals = rollout->outcomes.signals + first,
-                    *values = rollout->valuation.values + first;
-        const uint8_t *active = rollout->active + slot * agents;
-        float *raw = self->raw + first;
-        for (size_t i = 0, at = 0; i < part->count; i++) {
-            float onward = rollout->outcomes.endings[slot + i] ? 0 : sum.gamma;
-            bool goes_on = bootstraps(sum.endless, rollout->outcomes.endings[slot + i]);
-            /* An ending that pays forfeits no entropy reward, or an agent would put it off. */
-            double spent = novelty && rollout->outcomes.rewards[slot + i] > 0
-                               ? offset
-                               : potential_spent(rollout, sum, offset, slot + i);
-            total[SUM_POTENTIAL] +=
-                potential(rollout, sum, offset, rollout->outcomes.times[slot + i]);
-            for (size_t a = 0; a < agents; a++, at += heads) {
-                double shaped = signals[at] - spent;
-                double paid = shaped + (goes_on ? rollout->final_values[first + at] : 0);
-                raw[at] = generalised_advantage((float)paid, values[at], next_values[at],
-                                                next_advantages ? next_advantages[at] : 0, onward,
-                                                sum.lambda);
-                double counted = *active++ ? raw[at] : 0, target = raw[at] + values[at] - centre;
-                total[SUM_SIGNAL] += signals[at];
-                total[SUM_SIGNAL_SIZE] += fabsf(signals[at]);
-                total[SUM_VALUE] += values[at];
-                total[SUM_SHAPED] += shaped;
-                total[SUM_SHAPED_SQUARE] += shaped * shaped;
-                total[SUM_ADVANTAGE] += counted;
-                total[SUM_ADVANTAGE_SIZE] += fabs(counted);
-                total[SUM_ADVANTAGE_SQUARE] += counted * counted;
-                total[SUM_TARGET] += target;
-                total[SUM_TARGET_SQUARE] += target * target;
-                total[SUM_LARGEST] = MAX(total[SUM_LARGEST], fabs(counted));
-            }
+    size_t size = (size_t)self->plan->agent_count * self->plan->head_count;
+    estimation work = {.head = head,
+                       .time = -1,
+                       .sum = head_discount(rollout, head),
+                       .offset = CENTRING * self->scales[head].offset,
+                       .centre = self->critics->scales[head].mean,
+                       .own_share =
+                           (float)own_share(self->plan->agent_count, teammates_of(rollout, head))};
+    for (uint32_t step = self->plan->rollout; step-- > 0;) {
+        bool last = step + 1 == self->plan->rollout;
+        for (size_t i = 0; i < part->count; i++) {
+            size_t slot = rollout_slot(rollout, part, step) + i;
+            size_t next = (last ? part->first + i : slot + part->count) * size + head;
+            work.next_values =
+                (last ? rollout->valuation.last_values : rollout->valuation.values) + next;
+            work.next_advantages = last ? NULL : self->targets + next;
+            share_among_agents(self, &work, slot, estimate_own(self, &work, slot));
         }
-        next_values = values;
-        next_advantages = raw;
     }
-    memcpy(sums, total, sizeof total);
+    memcpy(sums, work.total, sizeof work.total);
 }
 
 static e2c_status estimate_lane(void *context, uint32_t index, uint32_t worker) {
@@ -131,7 +195,8 @@ static e2c_status estimate_lane(void *context, uint32_t index, uint32_t worker) 
     const lane *part = &self->driver->lanes[index];
     size_t agents = self->plan->agent_count, heads = rollout->plan->head_count;
     for (uint32_t head = 0; head < heads; head++)
-        estimate_head(self, part, head, self->sums[index] + (size_t)head * SUM_KINDS);
+        if (!rests(self, head))
+            estimate_head(self, part, head, self->sums[index] + (size_t)head * SUM_KINDS);
 
     const uint8_t *active = rollout->active + rollout_slot(rollout, part, 0) * agents;
     for (size_t a = 0; a < agents; a++) {
@@ -195,7 +260,7 @@ static e2c_status rescale_head(advantage_buffer *self, uint32_t head, double act
     double shift = sums[SUM_TARGET] / rows, square = sums[SUM_TARGET_SQUARE] / rows;
     double size = sums[SUM_ADVANTAGE_SIZE] / active;
     summary->advantage_mean = sums[SUM_ADVANTAGE] / active;
-    double variance = sums[SUM_ADVANTAGE_SQUARE] / active - pow(summary->advantage_mean, 2);
+    double variance = sums[SUM_ERROR_SQUARE] / rows - pow(sums[SUM_ERROR] / rows, 2);
     summary->value_mean = sums[SUM_VALUE] / rows + sums[SUM_POTENTIAL] / (double)self->plan->batch;
     summary->explained_variance =
         square > shift * shift ? 1 - variance / (square - shift * shift) : NAN;
@@ -214,8 +279,11 @@ static e2c_status rescale_head(advantage_buffer *self, uint32_t head, double act
     /* Float rounding is all the spread that equal targets have. */
     double deviation =
         fmax(follow(old.deviation, sqrt(square), rate, old.deviation), 1e-5 * fabs(mean));
+    scale->distance = follow(scale->distance, sums[SUM_TARGET_SIZE] / rows, rate, old.deviation);
+    bool cost = head >= self->plan->first_limit_head;
+    double bend = cost ? value_bend(deviation, scale->distance) : 0;
     critics_pop_art(self->critics, head,
-                    (value_scale){(float)mean, (float)fmax(deviation, FLT_MIN)});
+                    (value_scale){(float)mean, (float)fmax(deviation, FLT_MIN), (float)bend});
     return E2C_OK;
 }
 
@@ -233,6 +301,10 @@ static void weigh_heads(advantage_buffer *self, uint32_t agent) {
     weights[HEAD_TASK] = 1;
     if (plan_has_entropy_head(run))
         weights[HEAD_ENTROPY] = self->rollout->now->entropy_weight;
+    if (plan_has_myopic_head(run)) {
+        weights[HEAD_TASK] = 1 / hypotf(1, rollout->now->myopic_weight);
+        weights[run->myopic_head] = weights[HEAD_TASK] * rollout->now->myopic_weight;
+    }
     for (uint32_t head = run->first_limit_head, k = 0; head < run->head_count; head++) {
         const shared_head *shared = sharing_of(self, head);
         weights[head] =
@@ -240,8 +312,7 @@ static void weigh_heads(advantage_buffer *self, uint32_t agent) {
                    : -(float)e2c_constraints_multiplier(rollout->outcomes.constraints, k, agent);
         k += run->rules->at[k].sharers;
     }
-    lagrangian_weights(weights, run->head_count);
-    float unit = weights[HEAD_TASK];
+    float unit = lagrangian_weights(weights, run->head_count);
     for (uint32_t head = 0; head < run->head_count; head++) {
         weights[head] = sharing_of(self, head) ? -unit : weights[head];
         double size = self->summaries[head].advantage_size;
@@ -261,7 +332,9 @@ static e2c_status set_targets(void *context, uint32_t index, uint32_t worker) {
 
     for (size_t row = first; row < end; row++)
         self->actor_targets[row] = (actor_target){.weight = rollout->active[row]};
-    for (size_t head = 0; head < heads; head++) {
+    for (uint32_t head = 0; head < heads; head++) {
+        if (rests(self, head))
+            continue;
         value_scale scale = self->critics->scales[head];
         float mean = (float)self->summaries[head].advantage_mean, shrink = 1 / scale.deviation;
         bool clipped = head < run->first_limit_head || run->keys.cost_clipped;
@@ -277,10 +350,19 @@ static e2c_status set_targets(void *context, uint32_t index, uint32_t worker) {
                     own->weight * self->weights[a * heads + head] *
                     (shared ? shared->own[a] * centred + common : centred);
                 self->targets[at] =
-                    (self->raw[at] + rollout->valuation.values[at] - scale.mean) * shrink;
+                    (self->targets[at] + rollout->valuation.values[at] - scale.mean) * shrink;
             }
         }
     }
+    return E2C_OK;
+}
+
+static e2c_status find_offsets(advantage_buffer *self, double rows, const e2c_hooks *hooks) {
+    for (uint32_t head = 0; head < self->plan->head_count; head++)
+        self->scales[head].offset = 0;
+    TRY(estimate(self, hooks));
+    for (uint32_t head = 0; head < self->plan->head_count; head++)
+        self->scales[head].offset = (float)(totals_of(self, head)[SUM_SIGNAL] / rows);
     return E2C_OK;
 }
 
@@ -289,19 +371,15 @@ e2c_status advantages_compute(advantage_buffer *self, bool first, const e2c_hook
     const plan *run = self->plan;
     uint32_t agents = driver->env->team.agent_count;
     double rows = (double)run->batch * agents, active = 0;
-    for (uint32_t head = 0; first && head < run->head_count; head++)
-        self->scales[head].offset = 0;
+    self->first = first;
+    TRY(first ? find_offsets(self, rows, hooks) : E2C_OK);
     TRY(estimate(self, hooks));
-    if (first) {
-        for (uint32_t head = 0; head < run->head_count; head++)
-            self->scales[head].offset = (float)(totals_of(self, head)[SUM_SIGNAL] / rows);
-        TRY(estimate(self, hooks));
-    }
     for (uint32_t a = 0; a < agents; a++)
         active += self->active_steps[a];
     self->rollout->data.all_active = active == rows;
     for (uint32_t head = 0; head < run->head_count; head++)
-        TRY(rescale_head(self, head, fmax(active, 1), rows));
+        if (!rests(self, head))
+            TRY(rescale_head(self, head, fmax(active, 1), rows));
     const outcome_record *outcomes = &self->rollout->outcomes;
     self->noise_bonus = (float)noise_bonus(constraints_steepest(outcomes->constraints));
     shared_heads_update(self->shared, outcomes->constraints);
@@ -314,6 +392,7 @@ void advantages_serialise(archive *file, advantage_buffer *self) {
     size_t heads = self->plan->head_count;
     ARCHIVE_FIELD(file, self->scales, heads, offset, "advantages");
     ARCHIVE_FIELD(file, self->scales, heads, size, "advantages");
+    ARCHIVE_FIELD(file, self->scales, heads, distance, "advantages");
     ARCHIVE_FIELD(file, self->scales, heads, updates, "advantages");
     ARCHIVE_FIELD(file, self->scales, heads, outliers, "advantages");
 }

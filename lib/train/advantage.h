@@ -16,6 +16,7 @@ typedef struct actor_target {
 typedef struct head_scale {
     double offset;   /* The moving mean of the signal, which no critic has to learn. */
     double size;     /* The moving mean of |advantage|; 0 until the signal has varied. */
+    double distance; /* The moving mean of the targets' distance from their centre. */
     double updates;  /* Rollouts in which it has. */
     double outliers; /* Rollouts in a row whose size was far above. */
 } head_scale;
@@ -31,7 +32,7 @@ typedef struct advantage_buffer {
     const plan *plan;
     const episode_driver *driver;
     critic_set *critics;
-    float *raw;                  /* [slots][agents][heads] */
+    float *raw;                  /* [slots][agents][heads] With the teammates' share. */
     float *targets;              /* [slots][agents][heads] In the units of the critics' outputs. */
     actor_target *actor_targets; /* [slots][agents] */
     head_scale *scales;
@@ -40,7 +41,8 @@ typedef struct advantage_buffer {
     float noise_bonus;    /* What the entropy bonus of controls is multiplied by. */
     float *weights;       /* [agents][heads] Of each centred advantage in the Lagrangian. */
     shared_head *shared;  /* [limits' heads] */
-    double **sums;        /* [lanes + 1] The last is their total. */
+    bool first;    /* Whether this rollout is the first, which gives every head its scales. */
+    double **sums; /* [lanes + 1] The last is their total. */
 } advantage_buffer;
 
 e2c_status advantages_init(advantage_buffer *self, arena *memory, rollout_buffer *rollout);

@@ -25,6 +25,8 @@ static const archive_range ranges[] = {
     {"adam.steps", ARCHIVE_ALL, false, 0, MOST_COUNT},
     {"env.progress", 1, false, 0, MOST_COUNT},       /* The step. */
     {"env.progress", 2, false, 0, E2C_REQUEST_NONE}, /* The request. */
+    {"moments.step", ARCHIVE_ALL, false, 0, MOST_COUNT},
+    {"scales.bend", ARCHIVE_ALL, false, 0, FLT_MAX},
     {"env.active", ARCHIVE_ALL, false, 0, 1},
     {"env.masks", ARCHIVE_ALL, false, 0, 1},
     {"env.terminated", ARCHIVE_ALL, false, 0, 0}, /* An episode that ended has been reset. */
@@ -46,7 +48,7 @@ void trainer_serialise_totals(archive *file, running_totals *totals) {
     ARCHIVE_FIELD(file, totals, 1, least_return, "run");
     ARCHIVE_FIELD(file, totals, 1, most_return, "run");
     ARCHIVE_FIELD(file, totals, 1, most_multiplier, "run");
-    ARCHIVE_FIELD(file, totals, 1, news, "run");
+    news_serialise(file, &totals->news);
 }
 
 static bool holds_test(const archive *file, const e2c_trainer *self, const position *at) {

@@ -7,10 +7,10 @@
 
 #include <math.h>
 
-/* Where each agent has its own reward: a mean of them all, in which each teammate's weighs
- * `teammates` times its own. */
-static inline double blended_reward(double mean, double own, double agents, double teammates) {
-    return (teammates * agents * mean + (1 - teammates) * own) / (1 + teammates * (agents - 1));
+/* An agent answers for a mean of all agents' advantages, in which each teammate's weighs
+ * `teammates` times its own. This is the share of its own departure from their mean that stays. */
+static inline double own_share(double agents, double teammates) {
+    return (1 - teammates) / (1 + teammates * (agents - 1));
 }
 
 /* The discounted number of `steps` steps, which may be infinite. */
@@ -34,26 +34,36 @@ static inline float final_value_trust(float gamma, float episode_length) {
 
 /* The weights of the Lagrangian, Eq. 3 of the 2025 paper, on standardised advantages:
  * (A_task + β A_entropy - Σ λ A_cost) / sqrt(1 + β² + Σ λ²).
- * On entry `weights` holds 1, β and each -λ. The divisor keeps the sum's scale as λ grows. */
-static inline void lagrangian_weights(float *weights, unsigned count) {
+ * On entry `weights` holds 1, β and each -λ. The divisor keeps the sum's scale as λ grows. Returns
+ * its inverse. */
+static inline float lagrangian_weights(float *weights, unsigned count) {
     float squares = 0;
     for (unsigned i = 0; i < count; i++)
         squares += weights[i] * weights[i];
     for (unsigned i = 0; i < count; i++)
         weights[i] /= sqrtf(squares);
+    return 1 / sqrtf(squares);
 }
 
 /* A larger bonus keeps a deviation wide wherever narrowing it gains little. It gives way to the
- * largest λ: if the noise itself breaks a limit, the mean would else retreat from the task. */
+ * largest λ: if the noise itself breaks a limit, the mean would else retreat from the task. A λ
+ * that still rises has found no gradient, and only more noise can. */
 static inline double noise_bonus(double multiplier) {
-    return 1 + NOISE_BONUS / (1 + multiplier * multiplier);
+    double stuck = fmin(multiplier / STUCK_MULTIPLIER, 1);
+    return 1 + NOISE_BONUS / (1 + multiplier * multiplier) + STUCK_BONUS * stuck * stuck;
 }
 
-/* What the entropy reward's weight is multiplied by. It leads until the task's reward has brought
- * some news. After that it helps a sparse reward, and would only distract from a dense one. */
-static inline double need_to_explore(double share_of_quiet_steps, double news) {
-    return fmax(GREATEST_NEED * (1 - news / ENOUGH_NEWS),
-                LEAST_NEED + (1 - LEAST_NEED) * share_of_quiet_steps);
+/* How far a log deviation may fall under its ceiling while a limit is broken. A policy that settled
+ * on the task before the multiplier arrived could no longer find the way back. */
+static inline double allowed_narrowing(double progress, double multiplier) {
+    return NARROWING_BY_PROGRESS * progress + NARROWING_BY_MULTIPLIER * multiplier;
+}
+
+/* The cubic term of a cost's value, from its targets' deviation over their mean distance from the
+ * centre. That ratio is sqrt(π / 2) for a normal spread, and grows with the tails. */
+static inline double value_bend(double deviation, double distance) {
+    double excess = distance > 0 ? fmax(deviation / distance - sqrt(M_PI / 2), 0) : 0;
+    return BEND_FACTOR * excess * excess;
 }
 
 /* A term of an objective, and its derivative. */

@@ -10,15 +10,16 @@ void failures_init(failure_list *self, arena *memory, uint32_t instances) {
     ALLOCATE(memory, self->noise, instances);
 }
 
-uint64_t failures_choose(failure_list *self, uint32_t instance, uint64_t fresh, double share) {
-    uint64_t stream = random_branch(fresh, SEED_REPLAY), seeds[KEPT_FAILURES];
-    size_t count = 0, first = (size_t)instance * KEPT_FAILURES;
-    for (size_t i = first; i < first + KEPT_FAILURES; i++)
-        if (self->kept[i].replays_left)
-            seeds[count++] = self->kept[i].seed;
+int failures_choose(failure_list *self, uint32_t instance, uint64_t fresh, double share) {
+    uint64_t stream = random_branch(fresh, SEED_REPLAY);
+    int places[KEPT_FAILURES];
+    size_t count = 0;
+    for (int place = 0; place < KEPT_FAILURES; place++)
+        if (failures_at(self, instance, place)->replays_left)
+            places[count++] = place;
     bool replays = count && e2c_random_uniform(&stream, 0, 1) < share;
     self->noise[instance] = replays ? random_next(&stream) | 1 : 0;
-    return replays ? seeds[random_next(&stream) % count] : fresh;
+    return replays ? places[random_next(&stream) % count] : NO_FAILURE;
 }
 
 /* A new failure takes the oldest one's place. A seed that always goes well, or always wrong, has
@@ -36,6 +37,10 @@ void failures_note(failure_list *self, uint32_t instance, uint64_t seed, bool we
                              went_wrong == one->went_wrong ? one->replays_left - 1 : LONGEST_STREAK,
                              went_wrong};
     }
+}
+
+bool failure_is_hopeless(const failure *self) {
+    return self->went_wrong && self->replays_left + HOPELESS_STREAK <= LONGEST_STREAK;
 }
 
 void failures_serialise(archive *file, failure_list *self) {

@@ -7,7 +7,7 @@
 
 #include "storage/archive.h"
 
-enum { KEPT_FAILURES = 4 };
+enum { KEPT_FAILURES = 4, NO_FAILURE = -1 };
 
 typedef struct failure {
     uint64_t seed;
@@ -25,8 +25,16 @@ typedef struct failure_list {
 /* Failures stay in the arena's status. */
 void failures_init(failure_list *self, arena *memory, uint32_t instances);
 
-/* The seed of the instance's next episode: `fresh`, or with the chance `share` a failure's. */
-uint64_t failures_choose(failure_list *self, uint32_t instance, uint64_t fresh, double share);
+/* With the chance `share`, the place of a failure for the instance's next episode to replay.
+ * `fresh` is the seed that it would otherwise have. */
+int failures_choose(failure_list *self, uint32_t instance, uint64_t fresh, double share);
+
+static inline const failure *failures_at(const failure_list *self, uint32_t instance, int place) {
+    return &self->kept[(size_t)instance * KEPT_FAILURES + (size_t)place];
+}
+
+/* Whether its last few replays have all gone wrong. */
+bool failure_is_hopeless(const failure *self);
 
 static inline bool failures_replaying(const failure_list *self, uint32_t instance) {
     return self->noise[instance] != 0;

@@ -12,7 +12,7 @@
 /* Each struct's fields in their order; null for one that has gone. */
 static void name_fields(archive *file, uint32_t cost_count) {
     char costs[E2C_MAX_COSTS][16];
-    const char *account[3 + E2C_MAX_COSTS] = {"return", "last_reward", NULL};
+    const char *account[3 + E2C_MAX_COSTS] = {"return", NULL, NULL};
     for (uint32_t c = 0; c < cost_count; c++) {
         snprintf(costs[c], sizeof costs[c], "cost.%u", c);
         account[3 + c] = costs[c];
@@ -98,8 +98,7 @@ e2c_status migrate_checkpoint(archive *file, json_t *run, e2c_trainer *self) {
         archive_rename(file, "best.", phase == PHASE_TEST ? "" : "snapshots.0.");
     name_fields(file, self->env->team.cost_count);
     add_new_state(file, self);
-    if (limits_share_heads(self->plan.rules))
-        TRY(migrate_heads(file, self));
+    TRY(migrate_heads(file, self));
     archive_set_mode(file, ARCHIVE_VERIFY);
     TRY(archive_status(file));
     json_t *added = json_pack("{s:I, s:I, s:b}", "steps", steps, "phase", phase, "warm", warm);

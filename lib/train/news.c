@@ -101,3 +101,36 @@ e2c_status news_measure(double *news, const rollout_buffer *rollout, const e2c_h
     *news = fmax(*news, pow(unexplained, UNEXPLAINED_POWER) * steps);
     return E2C_OK;
 }
+
+void news_remember(news_history *self, double news) {
+    self->sum = NEWS_KEPT * self->sum + news;
+    self->rollouts = NEWS_KEPT * self->rollouts + 1;
+    self->drought = news < 0.5 ? self->drought + 1 : 0;
+    self->longest_drought = fmax(self->longest_drought, self->drought);
+}
+
+/* The entropy reward leads until the task's reward has brought enough news, but only after a
+ * drought: it would lead the agents away from a reward that chance soon teaches. */
+static double lead_of_exploration(const news_history *self) {
+    double drought = fmin(self->longest_drought / LONG_DROUGHT, 1);
+    return GREATEST_NEED * pow(drought, DROUGHT_POWER) * (1 - self->sum / ENOUGH_NEWS);
+}
+
+/* The entropy reward helps a sparse reward, and the myopic advantage a dense one. */
+void news_weigh(schedule *now, const news_history *self, const plan *run, double multiplier) {
+    double density =
+        fmin(self->sum / fmax(self->rollouts, 1) / (double)run->batch / DENSE_SHARE, 1);
+    now->myopic_weight *= (float)(density * density / (1 + multiplier / MYOPIC_YIELD));
+    if (!plan_has_entropy_head(run))
+        return;
+    now->entropy_weight *= (float)fmax(lead_of_exploration(self), fmax(1 - density, LEAST_NEED));
+    if (density == 1 && now->entropy_weight < FAINTEST_WEIGHT)
+        now->entropy_weight = 0;
+}
+
+void news_serialise(archive *file, news_history *self) {
+    ARCHIVE_FIELD(file, self, 1, sum, "news");
+    ARCHIVE_FIELD(file, self, 1, rollouts, "news");
+    ARCHIVE_FIELD(file, self, 1, drought, "news");
+    ARCHIVE_FIELD(file, self, 1, longest_drought, "news");
+}

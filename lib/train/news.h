@@ -11,4 +11,18 @@
  * for a lone outlier, and a third of the batch for a normal spread. */
 e2c_status news_measure(double *news, const rollout_buffer *rollout, const e2c_hooks *hooks);
 
+/* What a run remembers of the news. */
+typedef struct news_history {
+    double sum, rollouts;            /* Both fade. */
+    double drought, longest_drought; /* Iterations in a row without any. */
+} news_history;
+
+void news_remember(news_history *self, double news);
+
+/* Scales the weights of the entropy reward and of the myopic advantage. `multiplier` is the
+ * largest λ. */
+void news_weigh(schedule *now, const news_history *self, const plan *run, double multiplier);
+
+void news_serialise(archive *file, news_history *self);
+
 #endif

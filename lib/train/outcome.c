@@ -1,13 +1,12 @@
 #include "train/outcome.h"
 
 #include "system/ranks.h"
-#include "train/equations.h"
 
 #include <stdio.h>
 #include <string.h>
 
-/* An episode's account: these, and then each cost so far. */
-enum { EPISODE_RETURN, EPISODE_LAST_REWARD, EPISODE_COSTS };
+/* An episode's account: its return, and then each cost so far. */
+enum { EPISODE_RETURN, EPISODE_COSTS };
 
 struct outcome_scratch {
     float *entropy_rewards; /* [agents] */
@@ -63,13 +62,17 @@ static const float *explored(e2c_entropy *entropy, const e2c_frame *frame) {
                         frame->entity_counts, frame->active);
 }
 
+void outcomes_begin_exploring(outcome_record *self, const e2c_frame *frame) {
+    if (self->entropy)
+        entropy_begin(self->entropy, frame->index, explored(self->entropy, frame), frame->keys,
+                      frame->active);
+}
+
 void outcomes_begin_episode(outcome_record *self, const e2c_frame *frame) {
     double *account = episode_account(self, frame->index);
     memset(account, 0, account_size(self) * sizeof *account);
     constraints_begin(self->constraints, frame->index);
-    if (self->now->entropy_weight > 0)
-        entropy_begin(self->entropy, frame->index, explored(self->entropy, frame), frame->keys,
-                      frame->active);
+    outcomes_begin_exploring(self, frame);
 }
 
 static void note_evidence(outcome_record *self, const e2c_frame *frame) {
@@ -87,9 +90,7 @@ static void account_step(outcome_record *self, double *sums, const e2c_frame *fr
                          double reward) {
     const team *agents = &self->env->team;
     double *account = episode_account(self, frame->index);
-    sums[COUNT_QUIET_STEPS] += reward == account[EPISODE_LAST_REWARD];
     sums[COUNT_REWARD] += (float)reward;
-    account[EPISODE_LAST_REWARD] = reward;
     account[EPISODE_RETURN] += reward;
     for (uint32_t c = 0; c < agents->cost_count; c++) {
         double cost = team_cost_sum(&agents->costs[c], frame->costs);
@@ -139,16 +140,15 @@ e2c_status outcomes_record(outcome_record *self, const lane *part, uint32_t work
     const struct outcome_scratch *scratch = &self->scratch[worker];
     size_t agents = env->team.agent_count, heads = run->head_count;
     float *signals = self->signals + slot * agents * heads;
-    double reward = env_team_reward(env, frame), teammates = self->now->reward_teammates;
+    double reward = env_team_reward(env, frame);
 
-    constraints_step_by_head(run->constrained ? scratch->limit_signals : NULL, self->constraints,
-                             frame->index, frame->costs);
+    constraints_step_parts(run->constrained ? scratch->limit_signals : NULL, self->constraints,
+                           frame->index, frame->costs);
     for (size_t a = 0; a < agents; a++) {
         float *own = signals + a * heads;
-        own[HEAD_TASK] = (float)reward;
-        if (env->reward_count > 1)
-            own[HEAD_TASK] =
-                (float)blended_reward(reward, frame->rewards[a], (double)agents, teammates);
+        own[HEAD_TASK] = frame->rewards[env->reward_count > 1 ? a : 0];
+        if (plan_has_myopic_head(run))
+            own[run->myopic_head] = own[HEAD_TASK];
         if (plan_has_entropy_head(run))
             own[HEAD_ENTROPY] = 0;
         for (size_t head = run->first_limit_head; head < heads; head++)
@@ -170,9 +170,7 @@ void outcomes_serialise(archive *file, outcome_record *self) {
     for (size_t i = 0; i < account_size(self); i++) {
         char cost[32];
         snprintf(cost, sizeof cost, "cost.%zu", i - EPISODE_COSTS);
-        const char *name = i == EPISODE_RETURN        ? "return"
-                           : i == EPISODE_LAST_REWARD ? "last_reward"
-                                                      : cost;
+        const char *name = i == EPISODE_RETURN ? "return" : cost;
         archive_strided(file, TENSOR_F64, self->episodes + i, self->env->instance_count,
                         account_size(self) * sizeof(double), "rollout.episodes", name);
     }

@@ -17,8 +17,7 @@ enum {
     COUNT_REPLAYS,
     COUNT_REWARD,
     COUNT_ENTROPY_REWARD,
-    COUNT_QUIET_STEPS, /* Whose reward equals that of the step before. */
-    COUNT_COSTS        /* Each cost in the episodes that ended, and then each in every step. */
+    COUNT_COSTS /* Each cost in the episodes that ended, and then each in every step. */
 };
 
 enum { ENDING_NONE, ENDING_TERMINATED, ENDING_TRUNCATED };
@@ -31,7 +30,7 @@ typedef struct outcome_record {
     const e2c_env *env;
     const plan *plan;
     const schedule *now;
-    float *signals;             /* [slots][agents][heads] Rewards and costs. */
+    float *signals;             /* [slots][agents][heads] Own parts of rewards and costs. */
     float *rewards;             /* [slots] The team's. */
     uint8_t *endings;           /* [slots] */
     float *times;               /* [slots] Steps of the episode before this one. */
@@ -51,6 +50,9 @@ e2c_status outcomes_total(outcome_record *self, const e2c_hooks *hooks);
 
 /* After a reset has been accepted: starts the episode in every module. */
 void outcomes_begin_episode(outcome_record *self, const e2c_frame *frame);
+
+/* The entropy reward's part of that, for a replay that starts within an episode. */
+void outcomes_begin_exploring(outcome_record *self, const e2c_frame *frame);
 
 /* After a step has been accepted: writes each agent's signal for each head at `slot`. */
 e2c_status outcomes_record(outcome_record *self, const lane *part, uint32_t worker,

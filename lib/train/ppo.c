@@ -150,18 +150,27 @@ static void actor_backward(const ppo_loss *self, const backward_pass *pass) {
 }
 
 typedef struct value_sums {
+    const rollout_buffer *rollout;
     float loss, count;
 } value_sums;
 
-/* Holds `count` of the tile's outputs, from `first` on, against their targets. */
+/* Holds `count` of the tile's outputs, from `first` on, against their targets. The slope leaves out
+ * that of the bend, as logistic regression does that of its link, so the fit is still the mean. */
 static void fit_values(value_sums *sums, const backward_pass *pass, size_t first,
                        const float *targets, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        term error = value_loss(pass->outputs[first + i], targets[i]);
-        pass->work->output_gradients[first + i] += pass->weight * error.slope;
-        sums->loss += error.value;
+    const float *outputs = pass->outputs + first;
+    float *slopes = pass->work->output_gradients + first;
+    for (uint32_t head = 0; head < sums->rollout->plan->head_count; head++) {
+        float weight = pass->weight * head_importance(sums->rollout, head), loss = 0;
+        float bend = sums->rollout->critics->scales[head].bend;
+        for (size_t i = head; weight > 0 && i < count; i += sums->rollout->plan->head_count) {
+            term error = value_loss(bent_output(outputs[i], bend), targets[i]);
+            slopes[i] += weight * error.slope;
+            loss += error.value;
+            sums->count++;
+        }
+        sums->loss += loss;
     }
-    sums->count += (float)count;
 }
 
 /* A span's inactive row, if it has one, also answers for the targets of those left out. */
@@ -183,7 +192,7 @@ static void critic_backward(const ppo_loss *self, const backward_pass *pass) {
     const plan *run = self->plan;
     size_t agents = run->agent_count, heads = run->head_count, size = one->output_size, done = 0;
     float *slopes = work->output_gradients;
-    value_sums sums = {0};
+    value_sums sums = {.rollout = self->advantages->rollout};
     memset(slopes, 0, work->row_count * size * sizeof *slopes);
     for (const span *at = work->spans; at < work->spans + work->span_count; at++) {
         const float *targets =
@@ -194,9 +203,6 @@ static void critic_backward(const ppo_loss *self, const backward_pass *pass) {
             fit_stand_in(&sums, pass, at, done, targets);
         done += at->count * size;
     }
-    /* The entropy reward's head matters as much as that reward does. */
-    for (size_t i = HEAD_ENTROPY; plan_has_entropy_head(run) && i < done; i += heads)
-        slopes[i] *= self->now->entropy_weight;
     if (pass->sums) {
         pass->sums[LOSS_VALUE] += sums.loss;
         pass->sums[LOSS_VALUES] += sums.count;

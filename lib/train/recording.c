@@ -122,7 +122,7 @@ static void backward(const void *advice, const backward_pass *pass) {
 
 static e2c_status play(playback *self, uint64_t seed, bool first) {
     episode_driver *driver = self->rollout->driver;
-    rollout_start(self->rollout, seed, first);
+    rollout_start(self->rollout, seed, first, NAN);
     self->collector = driver->playing;
     driver_start(driver, (player){absorb, act, self});
     for (bool running = true; running;)

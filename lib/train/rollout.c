@@ -91,6 +91,7 @@ e2c_status rollout_init(rollout_buffer *self, arena *memory) {
     ALLOCATE(memory, self->data.learners, self->data.learner_count);
     ALLOCATE(memory, self->data.segments, self->data.segment_count);
     TRY(memory->status);
+    moments_init(&self->moments, memory, &self->outcomes, self->actors, &self->valuation);
     list_learners(self);
     list_segments(self);
     for (learner *one = self->data.learners; one < self->data.learners + self->data.learner_count;
@@ -147,8 +148,16 @@ static void act(void *context, lane *part, uint32_t worker) {
 
 static void request_episode(rollout_buffer *self, lane *part, uint32_t instance) {
     uint64_t seed = random_branch(self->seed, self->driver->first_instance + instance);
-    seed = failures_choose(&self->outcomes.failures, instance, random_branch(seed, part->step),
-                           self->plan->keys.replay);
+    seed = random_branch(seed, part->step);
+    int place = failures_choose(&self->outcomes.failures, instance, seed, self->plan->keys.replay);
+    moments_begin_episode(&self->moments, instance);
+    if (place != NO_FAILURE) {
+        if (part->started && moments_return(&self->moments, instance, place)) {
+            outcomes_begin_exploring(&self->outcomes, &self->driver->env->frames[instance]);
+            return;
+        }
+        seed = failures_at(&self->outcomes.failures, instance, place)->seed;
+    }
     env_request_reset(self->driver->env, instance, seed);
     part->waiting = true;
 }
@@ -180,6 +189,7 @@ static e2c_status absorb_steps(rollout_buffer *self, lane *part, uint32_t worker
         const e2c_frame *frame = &env->frames[part->first + i];
         TRY(env_accept(env, frame->index));
         TRY(outcomes_record(&self->outcomes, part, worker, frame, slot + i));
+        moments_note(&self->moments, frame);
     }
     if (self->final_values && memchr(endings, ENDING_TRUNCATED, part->count))
         bootstrap(self, part, worker, slot);
@@ -237,13 +247,15 @@ static void choose_precisions(rollout_buffer *self) {
     }
 }
 
-void rollout_start(rollout_buffer *self, uint64_t seed, bool fresh_episodes) {
+void rollout_start(rollout_buffer *self, uint64_t seed, bool fresh_episodes,
+                   double episode_length) {
     self->seed = seed;
     self->fresh_episodes = fresh_episodes;
     if (fresh_episodes)
         constraints_forget_ended(
             self->outcomes.constraints); /* Those of a rollout that was dropped. */
     constraints_share_blame(self->outcomes.constraints, self->now->cost_teammates);
+    moments_prepare(&self->moments, self->plan->max_steps ? self->plan->max_steps : episode_length);
     choose_precisions(self);
     env_take_over(self->driver->env);
     self->driver->env->teach = self->now->asks_teacher;
@@ -256,6 +268,7 @@ e2c_status rollout_serialise(archive *file, rollout_buffer *self) {
     if (self->plan->keys.teacher)
         env_serialise_teacher(file, env);
     outcomes_serialise(file, &self->outcomes);
+    moments_serialise(file, &self->moments);
     valuation_serialise(file, &self->valuation);
     actors_serialise(file, self->actors);
     constraints_serialise_episodes(file, self->outcomes.constraints);

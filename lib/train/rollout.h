@@ -8,6 +8,7 @@
 #include "optimise/tile.h"
 #include "train/imitation.h"
 #include "train/inputs.h"
+#include "train/moments.h"
 #include "train/outcome.h"
 #include "train/valuation.h"
 
@@ -21,6 +22,7 @@ typedef struct rollout_buffer {
     outcome_record outcomes; /* Rewards and costs. */
 
     valuation valuation;
+    moment_store moments;
     decisions *records;   /* [actors] */
     float *entities;      /* [slots][a frame's room] Packed from the first slot of a lane's step. */
     advice_record advice; /* Only with a teacher. */
@@ -36,15 +38,26 @@ typedef struct rollout_buffer {
 e2c_status rollout_init(rollout_buffer *self, arena *memory);
 
 /* Starts the driver on it. New episodes take their seeds from `seed`. With `fresh_episodes` every
- * instance resets first; otherwise those of the last rollout go on. */
-void rollout_start(rollout_buffer *self, uint64_t seed, bool fresh_episodes);
+ * instance resets first; otherwise those of the last rollout go on. `episode_length` is the mean so
+ * far, or NaN. */
+void rollout_start(rollout_buffer *self, uint64_t seed, bool fresh_episodes, double episode_length);
 
 static inline size_t rollout_slot(const rollout_buffer *self, const lane *part, uint32_t step) {
     return (size_t)part->first * self->plan->rollout + (size_t)step * part->count;
 }
 
 static inline discount head_discount(const rollout_buffer *self, uint32_t head) {
-    return head < self->plan->first_limit_head ? self->now->rewards : self->now->costs;
+    if (head >= self->plan->first_limit_head)
+        return self->now->costs;
+    return head == self->plan->myopic_head ? self->now->myopic : self->now->rewards;
+}
+
+/* How much a head matters to its critic, beside the task's and the limits'. At 0 it rests. */
+static inline float head_importance(const rollout_buffer *self, uint32_t head) {
+    if (head == HEAD_TASK || head >= self->plan->first_limit_head)
+        return 1;
+    return head == self->plan->myopic_head ? fminf(self->now->myopic_weight, 1)
+                                           : self->now->entropy_weight;
 }
 
 static inline bool bootstraps(bool endless, uint8_t ending) {

@@ -4,8 +4,6 @@
 #include "base/tuning.h"
 #include "platform/clock.h"
 #include "system/ranks.h"
-#include "train/equations.h"
-#include "train/news.h"
 #include "train/trainer.h"
 
 void trainer_count_time(e2c_trainer *self) {
@@ -20,9 +18,12 @@ static void start_rollout(e2c_trainer *self) {
     bool fresh = !at->episodes_under_way;
     at->restarts += fresh;
     self->now = plan_schedule(&self->plan, at->steps);
+    news_weigh(&self->now, &self->totals.news, &self->plan,
+               constraints_steepest(self->constraints));
     guidance_schedule(&self->now, &self->guidance, at->steps);
     uint64_t seed = random_branch(seed_for(self, SEED_TRAINING), at->iteration);
-    rollout_start(&self->rollout, random_branch(seed, at->restarts), fresh);
+    rollout_start(&self->rollout, random_branch(seed, at->restarts), fresh,
+                  self->totals.episode_length);
     self->at.episodes_under_way = false;
     self->env->driver = self;
     self->playing = true;
@@ -69,15 +70,12 @@ static e2c_status steer_multipliers(e2c_trainer *self) {
                               plan_test_episodes(&self->plan, self->totals.episode_length));
 }
 
-/* What the task's reward has to teach decides the trace of GAE, and the need to explore. */
+/* What the task's reward has to teach decides the trace of GAE, and later weights. */
 static e2c_status heed_news(e2c_trainer *self) {
     double news;
     TRY(news_measure(&news, &self->rollout, &self->memory.hooks));
     plan_discounts(&self->now, &self->plan, self->totals.episode_length, news);
-    self->totals.news = NEWS_KEPT * self->totals.news + news;
-    double quiet = self->rollout.outcomes.total[COUNT_QUIET_STEPS] / (double)self->plan.batch;
-    if (plan_has_entropy_head(&self->plan))
-        self->now.entropy_weight *= (float)need_to_explore(quiet, self->totals.news);
+    news_remember(&self->totals.news, news);
     return E2C_OK;
 }
 

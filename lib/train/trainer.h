@@ -10,6 +10,7 @@
 #include "io/log.h"
 #include "train/diagnosis.h"
 #include "train/guidance.h"
+#include "train/news.h"
 #include "train/selection.h"
 #include "train/trust.h"
 
@@ -35,7 +36,7 @@ typedef struct running_totals {
     double episode_length, validation_return;
     double first_return, least_return, most_return; /* Of an iteration; NaN until one has any. */
     double most_multiplier;
-    double news; /* A fading sum: see news.h. */
+    news_history news;
 } running_totals;
 
 /* What keeps a run in its directory. The public calls that play go through it. */

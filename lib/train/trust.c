@@ -4,6 +4,7 @@
 #include "base/integers.h"
 #include "base/tuning.h"
 #include "system/ranks.h"
+#include "train/equations.h"
 
 #include <math.h>
 #include <string.h>
@@ -210,13 +211,21 @@ static void hasten_deviations(trust_region *self, double radius) {
 
 static void bound_deviations(trust_region *self) {
     const rollout_buffer *rollout = self->rollout;
+    const e2c_constraints *constraints = rollout->outcomes.constraints;
     float most = rollout->now->most_log_std;
     float least = rollout->plan->keys.actor_learn_deviation ? (float)log(LEAST_DEVIATION) : most;
+    float held = least;
+    if (rollout->plan->constrained && constraints_any_broken(constraints))
+        held = most -
+               (float)allowed_narrowing(rollout->now->progress, constraints_steepest(constraints));
     for (uint32_t a = 0; a < self->actor_count; a++) {
         const learner *one = &self->actors[a];
         float *log_std = net_parameters(one->net) + net_extras_offset(one->net);
-        for (uint32_t i = 0; i < one->space->control_count; i++)
-            log_std[i] = fminf(fmaxf(log_std[i], least), most);
+        const float *before = self->before[a] + net_extras_offset(one->net);
+        for (uint32_t i = 0; i < one->space->control_count; i++) {
+            float lowest = fmaxf(least, fminf(held, before[i]));
+            log_std[i] = fminf(fmaxf(log_std[i], lowest), most);
+        }
     }
 }
 

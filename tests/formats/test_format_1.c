@@ -148,18 +148,20 @@ static void assert_inputs_merged(const char *saved, const char *name, double par
  */
 static void assert_heads_merged(const char *saved) {
     float was[OTHER_HEADS + ROVERS][WIDTH], scales[OTHER_HEADS + ROVERS][2];
-    float now[OTHER_HEADS + 1][WIDTH], deviations[OTHER_HEADS + 1];
+    enum { MYOPIC = OTHER_HEADS, SHARED, HEADS };
+    float now[HEADS][WIDTH], deviations[HEADS];
     peek(was, 0, sizeof was, crowd, "critics.0.layers.1.weight");
     peek(scales, 0, sizeof scales, crowd, "critics.scales");
     peek(now, 0, sizeof now, saved, "critics.0.layers.1.weight");
     peek(deviations, 0, sizeof deviations, saved, "critics.scales.deviation");
     ck_assert_mem_eq(now, was, OTHER_HEADS * sizeof *now);
+    ck_assert_mem_eq(now[MYOPIC], was[0], sizeof *now);
     ck_assert_float_eq(deviations[1], scales[1][1]);
     for (size_t i = 0; i < WIDTH; i++) {
         double sum = 0;
         for (size_t head = OTHER_HEADS; head < OTHER_HEADS + ROVERS; head++)
             sum += (double)was[head][i] * scales[head][1];
-        ck_assert_double_eq_tol(now[OTHER_HEADS][i] * deviations[OTHER_HEADS], sum / 4.2, 1e-6);
+        ck_assert_double_eq_tol(now[SHARED][i] * deviations[SHARED], sum / 4.2, 1e-6);
     }
 }
 

@@ -34,7 +34,7 @@ START_TEST(limits_that_share_a_head_steer_whoever_causes_the_cost) {
                                          "entropy.weight=0 learning_rate=0.02 multiplier.rate=0 "
                                          "multiplier.proportional=0 multiplier.initial=30 %s",
                                          forms[_i]));
-    ck_assert_uint_eq(self.trainer->plan.head_count, 2);
+    ck_assert_uint_eq(self.trainer->plan.head_count, self.trainer->plan.first_limit_head + 1);
     run_iterations(self, 30);
     ck_assert_double_lt(trained(self, "cost/risk"), 0.2 * TEAM);
     run_close(self);

@@ -1,4 +1,5 @@
-/* The entropy reward leads exactly while the task's reward has nothing to teach. */
+/* The entropy reward leads once the task's reward has long had nothing to teach, and the myopic
+ * advantage counts where it is dense. */
 #include "support/test.h"
 
 #include <math.h>
@@ -43,9 +44,10 @@ static e2c_status step(const e2c_frame *frame, void *user) {
     return E2C_OK;
 }
 
-static e2c_progress pause_at_four(e2c_trainer *trainer, void *user) {
+static e2c_progress pause_now_and_then(e2c_trainer *trainer, void *user) {
     (void)user;
-    return metric_of(e2c_trainer_metrics(trainer), "iteration") < 4 ? E2C_CONTINUE : E2C_PAUSE;
+    double iteration = metric_of(e2c_trainer_metrics(trainer), "iteration");
+    return iteration == 4 || iteration == 22 ? E2C_PAUSE : E2C_CONTINUE;
 }
 
 START_TEST(only_a_reward_with_news_quiets_the_entropy_reward) {
@@ -57,16 +59,24 @@ START_TEST(only_a_reward_with_news_quiets_the_entropy_reward) {
     e2c_env_spec spec = {
         sizeof spec,    .team = &team, .max_steps = HORIZON,          .user = &kind,
         .reset = reset, .step = step,  .instance_size = sizeof(float)};
-    e2c_config *config = config_of("envs=16 rollout=100 entropy.until=0 threads=1");
+    e2c_config *config = config_of("envs=16 rollout=100 entropy.until=0 learning_rate=0 threads=1 "
+                                   "actor.layers=dense8 critic.layers=dense8");
     e2c_env *env;
     e2c_trainer *trainer;
     assert_ok(e2c_env_create(&env, &spec, config));
     assert_ok(e2c_trainer_create(&trainer, env, config));
-    assert_ok(e2c_trainer_on_progress(trainer, pause_at_four, NULL));
+    assert_ok(e2c_trainer_on_progress(trainer, pause_now_and_then, NULL));
+    assert_ok(e2c_trainer_run(trainer));
+    /* Chance gets some time to find a reward first. */
+    ck_assert_double_lt(metric_of(e2c_trainer_metrics(trainer), "entropy_weight"), 0.051);
     assert_ok(e2c_trainer_run(trainer));
 
     double weight = metric_of(e2c_trainer_metrics(trainer), "entropy_weight");
+    double myopic = metric_of(e2c_trainer_metrics(trainer), "myopic_weight");
+    bool dense = kind >= DISTANCE && kind != EFFORT_AND_GOAL;
     ck_assert_msg(kind < DISTANCE ? weight > 0.9 : weight < 0.051, "the weight is %g", weight);
+    ck_assert_msg(dense ? weight == 0 && myopic > 1.9 : weight > 0.04 && myopic < 0.01,
+                  "the weights are %g and %g", weight, myopic);
     bool far_apart = kind < DISTANCE || kind == EFFORT_AND_GOAL;
     ck_assert_double_eq_tol(metric_of(e2c_trainer_metrics(trainer), "gae"), far_apart ? 0.98 : 0.9,
                             1e-6);

@@ -1,19 +1,21 @@
 """E2C with a team limit and a fixed multiplier, one minibatch an epoch.
 
 Batches are [steps][instances][agents], with a last axis for the value heads: the task's, the
-entropy reward's if it has its own, and the cost's.
+entropy reward's if it has its own, the task's myopic one if `gamma` is automatic, and the cost's.
 """
 
+import math
 from statistics import fmean
 from typing import Any
 
 import torch
 from heads import Batch, Head
 from networks import Actor, Network, Normaliser
+from news import News
 from schedule import Schedule
 from torch import Tensor
 from trust import TrustRegion
-from world import AGENTS, GROUPS, MAX_STEPS, SEED_TRAINING, Group, Instance, branch, uniforms
+from world import AGENTS, GROUPS, SEED_TRAINING, Group, Instance, branch, uniforms
 
 
 class Run:
@@ -22,9 +24,10 @@ class Run:
         self.instances = [Instance(i) for i in range(keys["envs"])]
         self.own_head = keys["entropy.mix"] == "advantage"
         self.joint = keys["critic.input"] == "joint"
-        self.news = 0.0
+        self.myopic = keys["gamma"] == "auto"
+        self.news = News()
         self.last_epoch_kl: list[float] = []
-        self.heads = [Head() for _ in range(2 + self.own_head)]
+        self.heads = [*(Head(0) for _ in range(1 + self.own_head + self.myopic)), Head(1.5)]
         self.normalisers = [Normaliser(group.observations) for group in GROUPS]
         self.context = Normaliser(2)
 
@@ -99,17 +102,13 @@ class Run:
         return record | {"active": self.read("active"), "time": time, "now": self.guesses(False)}
 
     def step(self, beta: float) -> Batch:
-        def blame(teammates: float) -> Tensor:
-            return torch.full((AGENTS, AGENTS), float(teammates)).fill_diagonal_(1)
-
         novelty = torch.tensor([each.step() for each in self.instances]) * (beta > 0)
-        shares = blame(self.keys["reward.teammates"])
-        reward = self.read("rewards") @ (shares / shares.sum(0))
-        cost = self.read("costs") @ blame(self.keys["cost.teammates"])
-        signals = [reward, novelty, cost] if self.own_head else [reward + beta * novelty, cost]
+        reward = self.read("rewards") + (0 if self.own_head else beta * novelty)
+        signals = [reward, *[novelty] * self.own_head, *[reward] * self.myopic]
+        signals.append(AGENTS * self.read("costs"))
         flags = {
             name: torch.tensor([[getattr(each, name)] for each in self.instances])
-            for name in ("terminated", "truncated", "quiet")
+            for name in ("terminated", "truncated")
         }
         flags["reward"] = self.read("rewards").mean(-1, keepdim=True)
         return flags | {"signal": torch.stack(signals, -1), "next": self.guesses(peek=True)}
@@ -131,15 +130,24 @@ class Run:
         batch = {name: torch.stack([record[name] for record in records]) for name in records[0]}
         return batch, {"return": fmean(returns), "cost/risk": fmean(costs)}
 
-    def estimate(self, batch: Batch, now: Schedule) -> Batch:
-        """Each head's estimates. PopArt keeps the critics' values as the heads' scales move."""
-        estimates = []
-        for index, head in enumerate(self.heads):
+    def estimate(self, batch: Batch, now: Schedule, importance: Tensor) -> Batch:
+        """Each head's estimates. PopArt rescales the critics' outputs as the heads' scales move."""
+        rewards = self.keys["reward.teammates"]
+        ways = [
+            (now.rewards, rewards),
+            *[(now.rewards, 0)] * self.own_head,
+            *[(now.myopic, rewards)] * self.myopic,
+            (now.costs, self.keys["cost.teammates"]),
+        ]
+        estimates: list[Batch] = []
+        for index, (head, way) in enumerate(zip(self.heads, ways, strict=True)):
+            if importance[index] == 0 and head.updates > 0:
+                estimates.append({name: 0 * values for name, values in estimates[0].items()})
+                continue
             own = {name: batch[name][..., index] for name in ("signal", "now", "next")}
             mean, deviation = head.mean, head.deviation
-            discount = now.costs if head is self.heads[-1] else now.rewards
             own["spared"] = (batch["reward"] > 0) & (self.own_head and index == 1)
-            estimates.append(head.estimate(batch | own, discount))
+            estimates.append(head.estimate(batch | own, *way))
             for critic in self.critics:
                 rows = slice(index, None, len(self.heads))
                 weight, bias = critic.head.weight[rows], critic.head.bias[rows]
@@ -160,7 +168,8 @@ class Run:
         held = ratio.clamp(1 - keys["clip"], 1 + keys["clip"])
         objective = torch.minimum(ratio * inside, held * inside) + ratio * outside
         barrier = keys["actor.barrier"] * actor.barrier(outputs, masks, now.least_odds)
-        more = 2 / (1 + keys["multiplier.initial"] ** 2) * actor.log_std.sum()
+        multiplier = keys["multiplier.initial"]
+        more = (2 / (1 + multiplier**2) + 10 * (multiplier / 50) ** 2) * actor.log_std.sum()
         loss = (barrier - objective - now.bonus * (judged["entropy"] + more)).mean()
         actor.descend(loss, now.learning_rate * actor.gain, keys["gradient_norm"])
         return {
@@ -170,21 +179,29 @@ class Run:
             "losses/clipfrac": (ratio != held).double(),
         }
 
-    def train_critic(self, index: int, targets: Tensor, beta: float, now: Schedule) -> None:
+    def train_critic(self, index: int, targets: Tensor, importance: Tensor, now: Schedule) -> None:
+        """The loss is an output's integral of the value's error, so its slope is that error."""
         keys, critic = self.keys, self.critics[index]
         targets = targets if self.joint else targets[:, :, GROUPS[index].agents]
-        errors = self.by_agent(critic.replay(keys["chunk"])) - targets
-        weights = torch.tensor([1, *[beta] * self.own_head, 1])
-        loss = (weights * errors.square() / 2).sum(-1).mean()
+        outputs = self.by_agent(critic.replay(keys["chunk"]))
+        bends = torch.tensor([head.bend for head in self.heads])
+        losses = outputs**2 / 2 + bends * outputs**4 / 4 - outputs * targets
+        loss = (importance * losses).sum(-1).mean()
         critic.descend(loss, now.learning_rate, keys["gradient_norm"])
 
-    def update(self, batch: Batch, beta: float, now: Schedule) -> dict[str, float]:
-        weights = torch.tensor([1, *[beta] * self.own_head, -self.keys["multiplier.initial"]])
+    def by_head(self, task: float, entropy: float, myopic: float, cost: float) -> Tensor:
+        return torch.tensor(
+            [task, *[entropy] * self.own_head, *[myopic] * self.myopic, cost], dtype=torch.float64
+        )
+
+    def update(
+        self, batch: Batch, weights: Tensor, importance: Tensor, now: Schedule
+    ) -> dict[str, float]:
         terms = batch["advantages"] * weights / weights.norm()
         for _ in range(self.keys["epochs"]):
             seen = [self.train_actor(index, batch, terms, now) for index in range(len(GROUPS))]
             for index in range(len(self.critics)):
-                self.train_critic(index, batch["targets"], beta, now)
+                self.train_critic(index, batch["targets"], importance, now)
         self.last_epoch_kl = [each["losses/approx_kl"].mean().item() for each in seen]
         return {name: torch.cat([each[name] for each in seen]).mean().item() for name in seen[0]}
 
@@ -192,28 +209,21 @@ class Run:
         active = batch["active"][..., GROUPS[index].agents] > 0
         return TrustRegion(self.actors[index], batch[f"masks{index}"], active, self.keys["chunk"])
 
-    def need_to_explore(self, batch: Batch) -> float:
-        """Each rollout of this world has a positive reward, so none is a mere penalty."""
-        reward = batch["reward"]
-        early = batch["terminated"] & (batch["time"] + 1 < MAX_STEPS)
-        events = ((reward > 0) | ((reward < 0) & early)).sum().item()
-        squares = (reward - reward.mean()).square()
-        sharing = (squares.sum() ** 2 / squares.square().sum()).item() if squares.any() else 0
-        self.news = 0.98 * self.news + max(events, sharing)
-        quiet = batch["quiet"].double().mean().item()
-        return max(20 * (1 - self.news / 30), 0.1 + 0.9 * quiet)
-
     @torch.no_grad()
     def iterate(self, iteration: int) -> dict[str, float]:
         """Returns some of the library's metrics."""
         now = Schedule(self.keys, iteration)
-        batch, metrics = self.play(iteration, now.beta)
-        batch |= self.estimate(batch, now)
-        need = self.need_to_explore(batch)
-        beta = now.beta * (need if self.own_head else 1)
+        beta = self.news.entropy_weight(now.beta) if self.own_head else now.beta
+        myopia = self.myopic * now.myopia * self.news.density() ** 2
+        batch, metrics = self.play(iteration, beta)
+        self.news.add(batch)
+        importance = self.by_head(1, beta, min(myopia, 1), 1)
+        batch |= self.estimate(batch, now, importance)
+        task = 1 / math.hypot(1, myopia)
+        weights = self.by_head(task, beta, task * myopia, -self.keys["multiplier.initial"])
         regions = [self.trust_region(index, batch) for index in range(len(GROUPS))]
         with torch.enable_grad():
-            metrics |= self.update(batch, beta, now)
+            metrics |= self.update(batch, weights, importance, now)
         moved = {
             region.actor.group: region.enforce(now, kl)
             for region, kl in zip(regions, self.last_epoch_kl, strict=True)

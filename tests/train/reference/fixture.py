@@ -15,7 +15,7 @@ ITERATIONS = 7
 # Every key that bears on the update, so that a change of defaults leaves the fixture valid.
 DEFAULT_FORM = {
     "method": "e2c-team",
-    "limit": 1,
+    "limit": 100,  # Never broken, which would keep the deviations from narrowing.
     "seed": 5,
     "steps": 192,
     "envs": 4,

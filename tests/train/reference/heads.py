@@ -3,10 +3,12 @@
 Tensors are [steps][instances][agents], or broadcast to that.
 """
 
+import math
+
 import torch
 from schedule import Discount
 from torch import Tensor
-from world import MAX_STEPS
+from world import AGENTS, MAX_STEPS
 
 Batch = dict[str, Tensor]
 
@@ -18,11 +20,13 @@ def follow(average: Tensor, value: Tensor, rate: float, size: Tensor) -> Tensor:
 
 
 class Head:
-    """The value is a potential, plus the critic's output times `deviation`, plus `mean`."""
+    """The value is a potential, plus the critic's bent output times `deviation`, plus `mean`."""
 
-    def __init__(self) -> None:
+    def __init__(self, bend_factor: float) -> None:
+        self.bend_factor = bend_factor
         self.offset: Tensor | None = None
-        self.size, self.mean, self.deviation = torch.tensor([0.0, 0.0, 1.0])
+        self.size, self.distance, self.mean, self.deviation = torch.tensor([0.0, 0.0, 0.0, 1.0])
+        self.bend = 0.0
         self.updates = self.outliers = 0
 
     def worth_of_one(self, time: Tensor, discount: Discount) -> Tensor:
@@ -32,13 +36,16 @@ class Head:
         ahead = torch.arange(MAX_STEPS, dtype=time.dtype)
         return (discount.gamma**ahead * (time[..., None] + ahead < MAX_STEPS)).sum(-1)
 
-    def estimate(self, batch: Batch, discount: Discount) -> Batch:
+    def estimate(self, batch: Batch, discount: Discount, teammates: float) -> Batch:
         """From this head's `signal` and critic's outputs, `now` and `next`. Moves the scales."""
         signal, gamma, active = batch["signal"], discount.gamma, batch["active"] > 0
         offset = self.offset = signal.mean() if self.offset is None else self.offset
         potential = offset * self.worth_of_one(batch["time"], discount)
         next_potential = offset * self.worth_of_one(batch["time"] + 1, discount)
-        guess, next_guess = (batch[name] * self.deviation + self.mean for name in ("now", "next"))
+        guess, next_guess = (
+            (batch[name] + self.bend * batch[name] ** 3) * self.deviation + self.mean
+            for name in ("now", "next")
+        )
 
         ended = batch["terminated"] | batch["truncated"]
         summing = ~(batch["terminated"] if discount.endless else ended)
@@ -52,6 +59,8 @@ class Head:
         for step in reversed(range(len(advantages) - 1)):
             advantages[step] += gamma * discount.gae * ~ended[step] * advantages[step + 1]
         targets = advantages + guess
+        shares = torch.full((AGENTS, AGENTS), float(teammates)).fill_diagonal_(1)
+        advantages = advantages @ (shares / shares.sum(0))
 
         # A signal that has died away, or is constant, leaves the scales as they are.
         shaped = signal + refund - fall
@@ -65,8 +74,12 @@ class Head:
             if self.outliers not in (1, 2):
                 self.size = follow(self.size, size, rate, self.size)
                 self.offset = follow(offset, signal.mean(), 0.1, self.size)
+                distance = (targets - self.mean).abs().mean()
+                self.distance = follow(self.distance, distance, rate, self.deviation)
                 self.mean = follow(self.mean, targets.mean(), rate, self.deviation)
                 self.deviation = follow(self.deviation, spread, rate, self.deviation)
+                tails = (self.deviation / self.distance).item() - math.sqrt(math.pi / 2)
+                self.bend = self.bend_factor * max(tails, 0) ** 2
         return {
             "advantages": 0.7 * (advantages - advantages[active].mean()) / divisor,
             "targets": (targets - self.mean) / self.deviation,

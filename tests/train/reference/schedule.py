@@ -26,14 +26,17 @@ class Schedule:
         self.beta = keys["entropy.weight"] * (max(1 - progress / until, 0) if until else 1)
         self.input_rate = max(1 / (iteration + 1), 0.1) * self.left
 
+        bias = max(1 - progress / 0.7, 0)
+        self.myopia = 2 * bias / (1 + keys["multiplier.initial"] / 0.5)
+
         def discount(gamma: Any, gae: Any, reach: float) -> Discount:
             gae = 0.9 if gae == "auto" else gae
             if gamma != "auto":
                 return Discount(gamma, gae, endless=gamma < 1)
-            bias = max(1 - progress / 0.7, 0)
             return Discount(1 - bias**2 / max(reach * MAX_STEPS, 10), gae, endless=False)
 
         self.rewards = discount(keys["gamma"], keys["gae"], 0.67)
+        self.myopic = Discount(0.9, self.rewards.gae, endless=False)
         self.costs = discount(keys["cost.gamma"], keys["cost.gae"], 0.2)
 
         # The bounds of the deviations that this iteration leaves to the next.

@@ -114,9 +114,5 @@ class Instance:
         self.truncated = cut and not self.terminated
         return novelty
 
-    @property
-    def quiet(self) -> bool:
-        return self.rewards[-1] == [0, *self.rewards][-2]
-
     def action_stream(self, agent: int) -> Iterator[float]:
         return uniforms(branch(self.seed, SEED_ACTIONS, self.steps, agent))
