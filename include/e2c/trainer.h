@@ -117,7 +117,9 @@ typedef struct e2c_recording {
     const int32_t *choices;
     const float *controls;
     const uint8_t *starts; /* [steps] 1 where an episode begins. Default: there is one episode. */
-    const uint8_t *active, *waiting, *masks; /* Default: as before a reset. */
+    const uint8_t *active; /* This and the next two default to their values before a reset. */
+    const uint8_t *waiting;
+    const uint8_t *masks;
     const float *entities;
     const uint32_t *entity_counts;
 } e2c_recording;

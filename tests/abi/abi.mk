@@ -1,4 +1,4 @@
-# make test-abi       fails on any change that would break a program built against release 1.0
+# make test-abi       fails on any change that would break a program built against a release
 # make abi-baseline   rewrites tests/abi/baseline from the present headers and library
 #
 # abidiff reads debug information, so CFLAGS must hold -g, as it does by default.
@@ -18,6 +18,6 @@ test-abi: need-abigail $(BUILD)/exports.ok $(BUILD)/tests/abi/test_sizes $(BUILD
 abi-baseline: need-abigail $(BUILD)/exports.ok
 	$(call run_abi,abi.py freeze)
 
-$(BUILD)/abi/client: tests/abi/client.c $(wildcard tests/abi/baseline/e2c/*.h) $(BUILD)/libe2c.so
+$(BUILD)/abi/client: tests/abi/client.c $(wildcard tests/abi/baseline/1.0/e2c/*.h) $(BUILD)/libe2c.so
 	@mkdir -p $(@D)
-	$(LINK) -std=c99 -Itests/abi/baseline $< $(call link_shared,..) -o $@
+	$(LINK) -std=c99 -Itests/abi/baseline/1.0 $< $(call link_shared,..) -o $@

@@ -1,7 +1,8 @@
 """abi.py check|freeze LIBRARY: holds the library against the baseline, or rewrites that.
 
-The baseline has four parts:
-    e2c/         the headers of the release, for client.c
+The baseline has these parts:
+    1.0/e2c/     the headers of the first release, for client.c; never rewritten
+    e2c/         the headers of the latest, for planted.py
     libe2c.abi   the functions and types as abidiff sees them
     layout.c     asserts on each field's offset and type, on each constant and each prototype
     options.txt  the keys of a config
@@ -151,8 +152,8 @@ def key_breaks(present: list[str]) -> str:
 
 def freeze(library: Path) -> None:
     interface, layout, names = xml_text(describe(library)), layout_asserts(), keys(library)
-    shutil.rmtree(BASELINE, ignore_errors=True)
-    shutil.copytree(INCLUDE, BASELINE, ignore=shutil.ignore_patterns("*.hpp"))
+    shutil.rmtree(BASELINE / "e2c", ignore_errors=True)
+    shutil.copytree(INCLUDE / "e2c", BASELINE / "e2c", ignore=shutil.ignore_patterns("*.hpp"))
     INTERFACE.write_text(interface)
     (BASELINE / "layout.c").write_text(layout)
     (BASELINE / "options.txt").write_text("\n".join(names) + "\n")

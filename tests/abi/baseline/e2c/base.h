@@ -14,12 +14,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define E2C_VERSION "1.0.0"
+#define E2C_VERSION "1.1.0"
+
+#ifdef _WIN32
+/* It exports what a module defines, such as a plug-in's e2c_plugin_create. The rest comes through
+ * the import library. */
+#define E2C_EXPORTED __declspec(dllexport)
+#else
+#define E2C_EXPORTED __attribute__((visibility("default")))
+#endif
 
 #ifdef __cplusplus
-#define E2C_API extern "C" __attribute__((visibility("default")))
+#define E2C_API extern "C" E2C_EXPORTED
 #else
-#define E2C_API extern __attribute__((visibility("default")))
+#define E2C_API extern E2C_EXPORTED
 #endif
 
 typedef enum e2c_status {

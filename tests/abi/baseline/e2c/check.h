@@ -8,9 +8,10 @@
 typedef struct e2c_check e2c_check;
 
 /* Looks for unwritten or overrun buffers, values that are not finite, bad masks, a seed that does
- * not repeat, instances that share state, a `save` that loses some, and episodes that never end.
- * Finding a fault is success: the status tells only whether the check could run. It takes about a
- * second, waits at most 10 more for an episode to end, and ends any episodes under way. */
+ * not repeat, state that outlives a reset, instances that share state, a `save` that loses some,
+ * and episodes that never end. Finding a fault is success: the status tells only whether the check
+ * could run. It takes about a second, waits at most 10 more for an episode to end, and ends any
+ * episodes under way. */
 E2C_API e2c_status e2c_check_create(e2c_check **check, e2c_env *env, const e2c_config *config);
 E2C_API void e2c_check_destroy(e2c_check *check);
 

@@ -17,13 +17,21 @@ typedef enum e2c_limit_kind {
     E2C_LIMIT_STEP = 2      /* The share of steps whose cost is above the threshold. */
 } e2c_limit_kind;
 
+typedef enum e2c_limit_combine {
+    E2C_COMBINE_SUM = 0, /* A step costs the sum over the limit's agents. */
+    E2C_COMBINE_ANY = 1, /* A step costs 1 if any of them has a cost. */
+    E2C_COMBINE_MEAN = 2 /* The limit is on the mean over them of each one's own figure. */
+} e2c_limit_combine;
+
 typedef struct e2c_limit {
     uint64_t struct_size;
     const char *name;
     uint32_t kind; /* An e2c_limit_kind. */
     uint32_t cost; /* An index into the team's costs. */
-    double value;  /* The most that is allowed. */
+    double value;  /* The most that is allowed, or the least. */
     double threshold;
+    uint32_t combine;  /* An e2c_limit_combine. Since 1.1. */
+    uint32_t at_least; /* 1 if `value` is the least. Since 1.1. */
 } e2c_limit;
 
 /* Reads `method` and the `limit`, `multiplier`, `margin` and `cost` keys. `instances` is the
@@ -35,7 +43,8 @@ E2C_API void e2c_constraints_destroy(e2c_constraints *constraints);
 E2C_API uint32_t e2c_constraints_count(const e2c_constraints *constraints);
 E2C_API const e2c_limit *e2c_constraints_limit(const e2c_constraints *constraints, uint32_t index);
 
-/* Changes a limit's value, from the next update on. */
+/* Changes a limit's value, from the next update on. If the cost was over the old value and is
+ * within the new, the multiplier starts again from 0. */
 E2C_API e2c_status e2c_constraints_set_limit(e2c_constraints *constraints, const char *name,
                                              double value);
 

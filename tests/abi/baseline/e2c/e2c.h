@@ -14,6 +14,7 @@
 #include "policy.h"
 #include "random.h"
 #include "render.h"
+#include "run.h"
 #include "task.h"
 #include "team.h"
 #include "trainer.h"

@@ -33,6 +33,21 @@ E2C_API e2c_status e2c_entropy_step(float *rewards, e2c_entropy *entropy, uint32
                                     const float *observations, const uint64_t *keys,
                                     const uint8_t *active, const float *saliency);
 
+/* The same two for a team with lists of entities, for which the others fail. `entities` and
+ * `entity_counts` are as in e2c_frame. Estimators and the callbacks below get each observation
+ * followed by a summary of each list: its count, each feature's least value, and each one's
+ * greatest. Since 1.1. */
+E2C_API e2c_status e2c_entropy_begin_with_entities(e2c_entropy *entropy, uint32_t instance,
+                                                   const float *observations, const float *entities,
+                                                   const uint32_t *entity_counts,
+                                                   const uint64_t *keys, const uint8_t *active);
+E2C_API e2c_status e2c_entropy_step_with_entities(float *rewards, e2c_entropy *entropy,
+                                                  uint32_t instance, const float *observations,
+                                                  const float *entities,
+                                                  const uint32_t *entity_counts,
+                                                  const uint64_t *keys, const uint8_t *active,
+                                                  const float *saliency);
+
 /* Maps an observation to a key, in place of the environment's keys or the bins. */
 typedef uint64_t (*e2c_quantiser)(uint32_t agent, const float *observation, void *user);
 

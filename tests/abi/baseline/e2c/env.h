@@ -3,8 +3,7 @@
  * The learner leaves a request in each instance's frame. Either the host serves the requests in
  * its own loop, or the library serves them through the callbacks of the spec.
  *
- * A reset often comes in mid-episode: before and after a validation, after a failure, and where a
- * trainer cuts long first episodes short to spread the instances over `max_steps`. */
+ * A reset may come in mid-episode: when training ends, and after a failure. */
 #ifndef E2C_ENV_H
 #define E2C_ENV_H
 
@@ -48,17 +47,39 @@ typedef struct e2c_frame {
     uint8_t *truncated;  /* [1] Time ran out: the task itself would have gone on. */
 
     /* Write when they change. All are 1 before a reset. */
-    uint8_t *active; /* [agents] Who acts next. An agent that rejoins has a fresh memory. */
+    uint8_t *active; /* [agents] Who acts next. */
     uint8_t *masks;  /* With E2C_ENV_MASKS. By agent, choice after choice: 1 for each legal one. */
+
+    /* [agents] Write when it changes; 0 before a reset. 1 for an inactive agent that only waits,
+     * as for its turn, and keeps its memory. Any other inactive agent has stopped, and rejoins with
+     * a fresh memory. Ignored for an active agent. Since 1.1. */
+    uint8_t *waiting;
+
+    /* Null unless the team has lists. Write in each reset and each step, like `observations`. Slots
+     * past a list's count are never read, and a count past `max_count` is an error. Since 1.1. */
+    float *entities;         /* By agent, list after list: [max_count][entity_size] each. */
+    uint32_t *entity_counts; /* By agent: one for each list of its group. */
+
+    /* With E2C_ENV_TEACHER: the action that the environment's own controller would take next, laid
+     * out like `choices` and `controls`. Write it with the observations while `teach` is 1. It must
+     * be legal, except for an inactive agent and once the episode is over. Since 1.1. */
+    int32_t *teacher_choices;
+    float *teacher_controls;
+    uint64_t teach;
 } e2c_frame;
 
 enum e2c_env_flag {
     E2C_ENV_INDEPENDENT = 1,   /* Different instances may run on different threads at once. */
     E2C_ENV_PLAIN_DATA = 2,    /* The `instance` bytes are the whole state, with no pointers, so
-                                  checkpoints need no `save` or `load`. */
+                                  checkpoints need no `save` or `load`, a test may play episodes
+                                  on copies of them, and training may put an instance back to
+                                  just before a rare failure. */
     E2C_ENV_AGENT_REWARDS = 4, /* Each agent has its own reward; the return is their mean. */
     E2C_ENV_MASKS = 8,         /* The environment writes `masks`. */
-    E2C_ENV_KEYS = 16          /* The environment writes `keys`. */
+    E2C_ENV_KEYS = 16,         /* The environment writes `keys`. */
+    E2C_ENV_TEACHER = 32, /* It has a controller of its own: see `teacher_choices`. Since 1.1. */
+    E2C_ENV_FILTER = 64   /* A safety filter may change the actions. The team's last cost bears
+                             its name, and is 1 where it did and 0 elsewhere. Since 1.1. */
 };
 
 /* Only `team` is required. Callbacks return E2C_OK or e2c_fail(...). They run on the thread that
@@ -117,7 +138,8 @@ E2C_API e2c_status e2c_env_report_failure(e2c_env *env, const e2c_frame *frame,
                                           const char *message);
 
 /* For use without a trainer: runs one callback and checks what it wrote. Actions are by agent;
- * an illegal one is an error, and so is a step with no episode under way. */
+ * an illegal one is an error, and so is a step with no episode under way. A teacher is always
+ * asked. */
 E2C_API e2c_status e2c_env_reset(e2c_env *env, uint32_t instance, uint64_t seed);
 E2C_API e2c_status e2c_env_step(e2c_env *env, uint32_t instance, const int32_t *choices,
                                 const float *controls);

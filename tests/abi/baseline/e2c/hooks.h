@@ -31,6 +31,10 @@ typedef struct e2c_hooks {
     uint32_t rank;       /* This process, from 0. */
     uint32_t rank_count; /* How many processes there are. */
     void *ranks_user;    /* The last argument of `sum_ranks`. Default: `user`. */
+
+    /* How many ranks, with this one, may run on its cores. `threads=auto` takes its share of them.
+     * Default: 1. Since 1.1. */
+    uint64_t ranks_on_cores;
 } e2c_hooks;
 
 /* If any rank brings a failure, all return that of the lowest such rank, with its message. Pass it
