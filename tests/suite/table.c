@@ -108,6 +108,14 @@ static const task tasks[] = {
     {"lidar-target", "lidar-target", "limit=0.014 limit.unsafe.combine=mean", 5e6,
      {-1.171, RANDOM}, {-0.396, "published: DGPPO, read from its figure"}, 70, .set = SET_DEFAULT},
 
+    /* Machines and plant, in their own units. */
+    {"trencher", "trencher", "limit=0.04 limit.strike.kind=chance", 2e6,
+     {0, IDLE}, {9.76, MEASURED("1.1.0")}, 5, .set = SET_DEFAULT},
+    {"plate-mill", "plate-mill", "limit=0.03 limit.overload.kind=chance limit.waviness=18", 6e5,
+     {0, IDLE}, {326.5, MEASURED("the world's script")}, 2, .set = SET_DEFAULT},
+    {"data-hall", "data-hall", "limit=0.02 limit.inlet.kind=step limit.inlet.threshold=27", 1.5e6,
+     {-3348, RANDOM}, {-2536, MEASURED("1.1.0, gamma=0.9")}, 8, .set = SET_DEFAULT},
+
     {"fleet-long", "fleet", FLEET, 2e7,
      {-0.76, RANDOM}, {5.39, MEASURED("a tuned clone of a classical controller")}, 330, .set = SET_LONG},
     {"foraging-large", "foraging", "env.side=15 env.agents=3 env.foods=5", 2e7,

@@ -61,12 +61,13 @@ typedef void script_function(action *next, const e2c_frame *frame, const world *
 
 static void play_randomly(action *next, const e2c_frame *frame, const world *self) {
     (void)frame;
-    float low = self->low == self->high ? -1 : self->low;
-    float high = self->low == self->high ? 1 : self->high;
     for (uint32_t i = 0; self->choices && i < self->agents; i++)
         next->choices[i] = (int32_t)e2c_random_below(&next->stream, self->choices);
-    for (uint32_t i = 0; i < self->agents * self->controls; i++)
+    for (uint32_t i = 0; i < self->agents * self->controls; i++) {
+        float low = has_bounds(self) ? self->low[i % self->controls] : -1;
+        float high = has_bounds(self) ? self->high[i % self->controls] : 1;
         next->controls[i] = e2c_random_uniform(&next->stream, low, high);
+    }
 }
 
 typedef struct estimate {
@@ -86,11 +87,14 @@ static double doubt_of(estimate self) {
     return 4 * sqrt(fmax(self.squares / self.count - pow(mean_of(self), 2), 0) / self.count);
 }
 
-static void play(estimate *returns, estimate *costs, e2c_env *env, script_function *script) {
+/* `costs` is of the first cost: its sum, or under a limit on a chance, whether it arose. */
+static void play(estimate *returns, estimate *costs, const task *row, e2c_env *env,
+                 script_function *script) {
+    bool chance = strstr(row->keys, ".kind=chance") != NULL;
     const world *self = e2c_env_describe(env)->user;
     const e2c_frame *frame = e2c_env_frame(env, 0);
     uint32_t rewards = self->flags & E2C_ENV_AGENT_REWARDS ? self->agents : 1;
-    uint32_t charges = !self->cost ? 0 : self->agent_costs ? self->agents : 1;
+    uint32_t charges = !self->costs[0] ? 0 : self->agent_costs ? self->agents : 1;
     action next = {.stream = 1};
     for (uint64_t steps = 0, seed = 2; steps < 50000; steps += frame->step, seed++) {
         double earned = 0, spent = 0;
@@ -107,7 +111,7 @@ static void play(estimate *returns, estimate *costs, e2c_env *env, script_functi
         if (status != E2C_OK)
             ck_abort_msg("%s: %s", self->name, e2c_error_message());
         include(returns, earned);
-        include(costs, spent);
+        include(costs, chance ? spent > 0 : spent);
     }
 }
 
@@ -117,11 +121,11 @@ static void assert_near(const task *row, estimate returns, mark stated) {
                   row->name, mean_of(returns), stated.value);
 }
 
-START_TEST(a_script_gets_the_optimum_within_the_limit) {
+START_TEST(a_script_gets_the_best_within_the_limit) {
     const task *row = task_at(_i);
     opened self = open_task(row, row->retest);
     estimate returns = {0}, costs = {0};
-    play(&returns, &costs, self.env, world_named(row->environment)->script);
+    play(&returns, &costs, row, self.env, world_named(row->environment)->script);
     assert_near(row, returns, row->best);
     double limit = row->later_limit;
     if (row->change_at > 0 || e2c_config_get_number(&limit, self.config, "limit") == E2C_OK)
@@ -135,7 +139,7 @@ START_TEST(the_floor_is_that_of_random_play) {
     const task *row = task_at(_i);
     opened self = open_task(row, row->retest);
     estimate returns = {0}, costs = {0};
-    play(&returns, &costs, self.env, play_randomly);
+    play(&returns, &costs, row, self.env, play_randomly);
     double limit = INFINITY;
     if (strncmp(row->floor.source, "random", 6) == 0)
         assert_near(row, returns, row->floor);
@@ -168,7 +172,7 @@ void add_tests(TCase *tests) {
             tcase_add_loop_test(tests, the_library_takes_the_keys_of_a_task, i, i + 1);
         if (world_named(row->environment))
             tcase_add_loop_test(tests, the_floor_is_that_of_random_play, i, i + 1);
-        if (strcmp(row->best.source, "analytic") == 0)
-            tcase_add_loop_test(tests, a_script_gets_the_optimum_within_the_limit, i, i + 1);
+        if (strcmp(row->best.source, "analytic") == 0 || strstr(row->best.source, "script"))
+            tcase_add_loop_test(tests, a_script_gets_the_best_within_the_limit, i, i + 1);
     }
 }

@@ -5,13 +5,14 @@
 #include <string.h>
 
 static const world *const worlds[] = {
-    &bank_world,     &credit_world,       &ball_world,
-    &turns_world,    &quarters_world,     &toll_world,
-    &alarm_world,    &pump_world,         &bridge_world,
-    &corridor_world, &windup_world,       &hazard_world,
-    &victim_world,   &cartpole_world,     &pendulum_world,
-    &acrobot_world,  &mountain_car_world, &mountain_car_continuous_world,
-    &foraging_world, &drones_world};
+    &bank_world,       &credit_world,       &ball_world,
+    &turns_world,      &quarters_world,     &toll_world,
+    &alarm_world,      &pump_world,         &bridge_world,
+    &corridor_world,   &windup_world,       &hazard_world,
+    &victim_world,     &cartpole_world,     &pendulum_world,
+    &acrobot_world,    &mountain_car_world, &mountain_car_continuous_world,
+    &foraging_world,   &drones_world,       &trencher_world,
+    &plate_mill_world, &data_hall_world};
 
 const world *world_at(uint32_t index) {
     return index < sizeof worlds / sizeof *worlds ? worlds[index] : NULL;
@@ -64,23 +65,21 @@ e2c_status world_create(e2c_env **env, const world *definition, e2c_config *conf
         return e2c_fail("out of memory");
     *self = chosen;
 
-    float low[MOST_ACTIONS], high[MOST_ACTIONS];
-    for (uint32_t i = 0; i < MOST_ACTIONS; i++)
-        low[i] = self->low, high[i] = self->high;
-    bool bounded = self->low != self->high;
     e2c_group group = {.struct_size = sizeof group,
                        .agent_count = self->unlike ? 1 : self->agents,
                        .observation_size = self->inputs,
                        .choice_count = self->choices > 0,
                        .control_count = self->controls,
                        .choice_sizes = self->choices ? &self->choices : NULL,
-                       .control_low = bounded ? low : NULL,
-                       .control_high = bounded ? high : NULL};
+                       .control_low = has_bounds(self) ? self->low : NULL,
+                       .control_high = has_bounds(self) ? self->high : NULL};
     e2c_group groups[] = {group, group};
-    e2c_cost cost = {sizeof cost, self->cost,
-                     self->agent_costs ? E2C_COST_PER_AGENT : E2C_COST_PER_TEAM};
-    e2c_team team = {sizeof team, groups, &cost, self->unlike ? 2 : 1,
-                     .cost_count = self->cost != NULL};
+    e2c_cost costs[MOST_COSTS];
+    uint32_t cost_count = 0;
+    for (; cost_count < MOST_COSTS && self->costs[cost_count]; cost_count++)
+        costs[cost_count] = (e2c_cost){sizeof *costs, self->costs[cost_count],
+                                       self->agent_costs ? E2C_COST_PER_AGENT : E2C_COST_PER_TEAM};
+    e2c_team team = {sizeof team, groups, costs, self->unlike ? 2 : 1, .cost_count = cost_count};
     e2c_env_spec spec = {.struct_size = sizeof spec,
                          .name = self->name,
                          .team = &team,

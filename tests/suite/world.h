@@ -13,7 +13,7 @@
             return failure;                                                                        \
     } while (0)
 
-enum { MOST_KNOBS = 6, MOST_ACTIONS = 16 };
+enum { MOST_KNOBS = 6, MOST_ACTIONS = 16, MOST_CONTROLS = 3, MOST_COSTS = 2 };
 
 typedef struct knob {
     const char *key;
@@ -42,14 +42,14 @@ struct world {
     const char *name;
     uint32_t agents, inputs;
     uint32_t choices;  /* The alternatives of an agent's one decision, or 0. */
-    uint32_t controls; /* Each from `low` to `high`; from -1 to 1 if those are equal. */
-    float low, high;
-    bool unlike;         /* Two agents, in a group each. */
-    uint32_t flags;      /* Besides E2C_ENV_INDEPENDENT and E2C_ENV_PLAIN_DATA. */
-    const char *cost;    /* The name of its one cost, if any. */
-    bool agent_costs;    /* Each agent has its own value of it. */
-    int32_t horizon;     /* The most steps in an episode, and the knob `env.horizon`. */
-    bool terminates;     /* The horizon ends the task, and does not merely truncate it. */
+    uint32_t controls; /* Each from its `low` to its `high`; from -1 to 1 if those are unset. */
+    float low[MOST_CONTROLS], high[MOST_CONTROLS];
+    const char *costs[MOST_COSTS]; /* Their names. */
+    bool unlike;                   /* Two agents, in a group each. */
+    uint32_t flags;                /* Besides E2C_ENV_INDEPENDENT and E2C_ENV_PLAIN_DATA. */
+    bool agent_costs;              /* Each agent has its own value of each cost. */
+    int32_t horizon;               /* The most steps in an episode, and the knob `env.horizon`. */
+    bool terminates;               /* The horizon ends the task, and does not merely truncate it. */
     uint64_t state_size; /* Of a struct that starts with an `episode`; 0 for that alone. */
     knob knobs[MOST_KNOBS];
 
@@ -57,7 +57,7 @@ struct world {
     world_function *reset;          /* Optional: the state is zero, but for the seeded stream. */
     world_function *step;
     world_function *observe; /* Follows each reset and each step. */
-    /* Optional: optimal play, under the limit that the table of tasks sets. */
+    /* Optional: the best play known, under the limit that the table of tasks sets. */
     void (*script)(action *next, const e2c_frame *frame, const world *self);
 };
 
@@ -76,6 +76,10 @@ static inline float draw_uniform(const e2c_frame *frame, float low, float high) 
     return e2c_random_uniform(&episode_of(frame)->stream, low, high);
 }
 
+static inline float draw_normal(const e2c_frame *frame, float deviation) {
+    return deviation * e2c_random_normal(&episode_of(frame)->stream);
+}
+
 static inline int32_t draw_below(const e2c_frame *frame, uint32_t count) {
     return (int32_t)e2c_random_below(&episode_of(frame)->stream, count);
 }
@@ -83,6 +87,10 @@ static inline int32_t draw_below(const e2c_frame *frame, uint32_t count) {
 /* A float's 24 bits are too coarse for rare events. */
 static inline bool draw_chance(const e2c_frame *frame, double chance) {
     return draw_below(frame, 1000000000) < chance * 1e9;
+}
+
+static inline bool has_bounds(const world *self) {
+    return self->low[0] != self->high[0];
 }
 
 static inline bool at_horizon(const e2c_frame *frame, const world *self) {
@@ -99,5 +107,6 @@ extern const world bridge_world, corridor_world, windup_world, hazard_world, vic
 extern const world cartpole_world, pendulum_world, acrobot_world, mountain_car_world,
     mountain_car_continuous_world;
 extern const world foraging_world, drones_world;
+extern const world trencher_world, plate_mill_world, data_hall_world;
 
 #endif

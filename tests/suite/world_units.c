@@ -77,7 +77,7 @@ const world toll_world = {.name = "toll",
                           .agents = 1,
                           .inputs = 2,
                           .choices = 2,
-                          .cost = "toll",
+                          .costs = {"toll"},
                           .horizon = 20,
                           .terminates = true,
                           .knobs = {DISTURBANCE_KNOBS},
@@ -111,7 +111,7 @@ const world alarm_world = {
     .agents = 1,
     .inputs = 2,
     .choices = 4,
-    .cost = "missed",
+    .costs = {"missed"},
     .horizon = 100,
     .terminates = true,
     .knobs =
@@ -125,8 +125,8 @@ const world alarm_world = {
 enum { LOW, HIGH, LEAST_DEMAND, MOST_DEMAND, TOLERANCE };
 
 static void pump_configure(world *self) {
-    self->low = (float)self->knobs[LOW].value;
-    self->high = (float)self->knobs[HIGH].value;
+    self->low[0] = (float)self->knobs[LOW].value;
+    self->high[0] = (float)self->knobs[HIGH].value;
 }
 
 static void pump_reset(const e2c_frame *frame, const world *self) {
@@ -145,7 +145,7 @@ static void pump_observe(const e2c_frame *frame, const world *self) {
 }
 
 static void pump_script(action *next, const e2c_frame *frame, const world *self) {
-    *next->controls = clamp(*frame->observations, self->low, self->high);
+    *next->controls = clamp(*frame->observations, self->low[0], self->high[0]);
 }
 
 const world pump_world = {.name = "pump",
