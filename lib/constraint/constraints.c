@@ -172,6 +172,12 @@ double constraints_blame(const e2c_constraints *self, uint32_t index) {
     return FIRST_TEAMMATES + (self->teammates - FIRST_TEAMMATES) / (1 + others * doubt * doubt);
 }
 
+double constraints_unit(const e2c_constraints *self, uint32_t index) {
+    double agents = self->agents.agent_count;
+    return self->first_share[index] ? 1
+                                    : (1 + constraints_blame(self, index) * (agents - 1)) / agents;
+}
+
 /* With `own`, a signal is the agent's own part alone. */
 static void charge(float *signals, const e2c_constraints *self, uint32_t instance, uint32_t index,
                    const float *costs, bool own) {

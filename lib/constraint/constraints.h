@@ -15,6 +15,9 @@ void constraints_share_blame(e2c_constraints *self, double teammates);
 /* How much of its teammates' cost under a limit an agent now answers for. */
 double constraints_blame(const e2c_constraints *self, uint32_t index);
 
+/* What an advantage of the parts, with that blame, is multiplied by for its own to count once. */
+double constraints_unit(const e2c_constraints *self, uint32_t index);
+
 /* Sets how much an unseen episode will add to the test's sum of scores, for the automatic margin.
  */
 void constraints_expect_reach(e2c_constraints *self, uint32_t index, double reach);

@@ -148,10 +148,6 @@ void archive_refuse(archive *self) {
     self->memory.status = FAIL_AT(E2C_ERROR_FORMAT, "%s", self->path);
 }
 
-size_t tensor_type_size(tensor_type type) {
-    return types[type].size;
-}
-
 void archive_check_values(archive *self, const archive_range *ranges) {
     self->ranges = ranges;
 }

@@ -20,7 +20,7 @@ typedef enum archive_mode {
 
 typedef enum tensor_type { TENSOR_U8, TENSOR_U32, TENSOR_U64, TENSOR_F32, TENSOR_F64 } tensor_type;
 
-size_t tensor_type_size(tensor_type type);
+size_t archive_width(tensor_type type); /* Bytes of one value. */
 
 /* An empty archive to write. It takes its hooks and its limit from `like`. */
 e2c_status archive_create(archive **created, const arena *like);

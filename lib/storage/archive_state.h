@@ -34,9 +34,6 @@ struct archive {
     const archive_range *ranges; /* Null unless values are checked. */
 };
 
-/* Bytes of one value. */
-size_t archive_width(tensor_type type);
-
 /* Bytes of the file's data. */
 typedef struct extent {
     size_t start, end;

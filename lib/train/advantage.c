@@ -92,7 +92,8 @@ static double teammates_of(const rollout_buffer *rollout, uint32_t head) {
         bool parted = !rule->cost->per_team && rule->sharers == 1;
         return parted ? constraints_blame(rollout->outcomes.constraints, index) : 0;
     }
-    if (is_entropy_head(run, head) || rollout->driver->env->reward_count == 1)
+    if (is_entropy_head(run, head) || rollout->driver->env->reward_count == 1 ||
+        run->keys.entropy_mix == MIX_REWARD)
         return 0;
     bool myopic = head == run->myopic_head && run->keys.reward_teammates == AUTO;
     return myopic ? FIRST_TEAMMATES : rollout->now->reward_teammates;
@@ -156,7 +157,7 @@ static void share_among_agents(advantage_buffer *self, estimation *work, size_t 
     size_t agents = self->plan->agent_count, heads = self->plan->head_count;
     const uint8_t *active = self->rollout->active + slot * agents;
     for (size_t a = 0, at = slot * agents * heads + work->head; a < agents; a++, at += heads) {
-        self->raw[at] = work->own_share * self->targets[at] + (1 - work->own_share) * mean;
+        self->raw[at] = with_teammates(self->targets[at], mean, work->own_share);
         double counted = active[a] ? self->raw[at] : 0;
         work->total[SUM_ADVANTAGE] += counted;
         work->total[SUM_ADVANTAGE_SIZE] += fabs(counted);

@@ -13,6 +13,10 @@ static inline double own_share(double agents, double teammates) {
     return (1 - teammates) / (1 + teammates * (agents - 1));
 }
 
+static inline float with_teammates(float own, float mean, float share) {
+    return share * own + (1 - share) * mean;
+}
+
 /* The discounted number of `steps` steps, which may be infinite. */
 static inline double discounted_steps(double gamma, double steps) {
     return steps <= 0 ? 0 : gamma == 1 ? steps : (1 - pow(gamma, steps)) / (1 - gamma);

@@ -7,7 +7,7 @@
 
 /* An instance has a place for each failure, and two that the episode under way fills in turn. */
 enum { RECENT = KEPT_FAILURES, PLACES = RECENT + 2 };
-enum { LARGEST_INSTANCE = 128 << 10, SHORTEST_PERIOD = 2 };
+enum { MOST_INSTANCE_BYTES = 16 << 20 /* Of all instances together. */, SHORTEST_PERIOD = 2 };
 
 static size_t row_size(const instance_array *array) {
     return array->pieces * array->size;
@@ -20,9 +20,12 @@ static instance_array memory_rows(const char *name, float *rows, size_t floats) 
 static void list_arrays(instance_array *next, const moment_store *self, const actor_set *actors,
                         const valuation *values) {
     size_t agents = self->env->team.agent_count;
-    for (const env_buffer *each = self->env->buffers; each < self->env->buffers + BUFFER_COUNT;
-         each++)
-        *next++ = whole_rows(each->name, each->type, each->rows, each->stride, each->size);
+    for (int i = 0; i < BUFFER_COUNT; i++) {
+        const env_buffer *each = &self->env->buffers[i];
+        bool in_use = i < BUFFER_TEACHER_CHOICES || self->outcomes->plan->keys.teacher;
+        *next++ =
+            whole_rows(each->name, each->type, each->rows, each->stride, in_use ? each->size : 0);
+    }
     *next++ = whole_rows("were_active", TENSOR_U8, actors->remembers, agents, agents);
     for (uint32_t i = 0; i < actors->policy->actor_count; i++)
         *next++ =
@@ -39,7 +42,7 @@ void moments_init(moment_store *self, arena *memory, const outcome_record *outco
     const plan *run = outcomes->plan;
     const e2c_env_spec *spec = &self->env->spec;
     bool plain = (spec->flags & E2C_ENV_PLAIN_DATA) && !spec->save &&
-                 spec->instance_size <= LARGEST_INSTANCE;
+                 spec->instance_size <= MOST_INSTANCE_BYTES / self->env->instance_count;
     if (!plain || !run->constrained || run->keys.replay == 0)
         return;
     size_t count = BUFFER_COUNT + 1 + (size_t)actors->policy->actor_count + values->critics->count +
@@ -141,7 +144,7 @@ void moments_serialise(archive *file, moment_store *self) {
         const instance_array *array = &self->arrays[i];
         if (row_size(array))
             archive_tensor(file, array->type, self->copies[i], places,
-                           row_size(array) / tensor_type_size(array->type), "moments.%zu.%s%s", i,
+                           row_size(array) / archive_width(array->type), "moments.%zu.%s%s", i,
                            i < BUFFER_COUNT ? "env." : "", array->name);
     }
 }

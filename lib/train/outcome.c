@@ -1,6 +1,7 @@
 #include "train/outcome.h"
 
 #include "system/ranks.h"
+#include "train/equations.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -142,11 +143,17 @@ e2c_status outcomes_record(outcome_record *self, const lane *part, uint32_t work
     float *signals = self->signals + slot * agents * heads;
     double reward = env_team_reward(env, frame);
 
+    /* An entropy reward that joins the task's stays its own, so the teammates' share comes first.
+     */
+    float share = (float)own_share((double)agents, self->now->reward_teammates);
+
     constraints_step_parts(run->constrained ? scratch->limit_signals : NULL, self->constraints,
                            frame->index, frame->costs);
     for (size_t a = 0; a < agents; a++) {
         float *own = signals + a * heads;
         own[HEAD_TASK] = frame->rewards[env->reward_count > 1 ? a : 0];
+        if (env->reward_count > 1 && run->keys.entropy_mix == MIX_REWARD)
+            own[HEAD_TASK] = with_teammates(own[HEAD_TASK], (float)reward, share);
         if (plan_has_myopic_head(run))
             own[run->myopic_head] = own[HEAD_TASK];
         if (plan_has_entropy_head(run))

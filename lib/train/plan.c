@@ -68,7 +68,8 @@ e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env,
     self->constrained = keys->method != METHOD_MAPPO && rules->count > 0;
     self->myopic_head = 1 + (self->explores && keys->entropy_mix == MIX_ADVANTAGE);
     bool long_episodes = self->max_steps == 0 || self->max_steps > SHORTEST_REACH / REWARD_REACH;
-    self->first_limit_head = self->myopic_head + (keys->gamma == AUTO && long_episodes);
+    self->first_limit_head = self->myopic_head + (keys->gamma == AUTO && long_episodes &&
+                                                  keys->entropy_mix == MIX_ADVANTAGE);
     self->head_count = self->first_limit_head + (self->constrained ? rules->head_count : 0);
     self->rules = rules;
     self->seen = seen;

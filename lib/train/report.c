@@ -65,9 +65,11 @@ static void put_limit(cursor *at, uint32_t index) {
         value = head->value_mean;
         /* The sum over agents, for each step, times the discounted number of steps. */
         if (gamma < 1) {
-            surrogate = self->optimiser.sums[LOSS_KINDS + rule->head] / (double)self->plan.batch /
-                        (1 - gamma);
-            bound = lemma2_bound(surrogate, head->largest_advantage, gamma, self->trust.summed_kl);
+            double unit = constraints_unit(self->constraints, index);
+            surrogate = unit * self->optimiser.sums[LOSS_KINDS + rule->head] /
+                        (double)self->plan.batch / (1 - gamma);
+            bound = lemma2_bound(surrogate, unit * head->largest_advantage, gamma,
+                                 self->trust.summed_kl);
         }
     }
     put(at, "measured", stated->name, reading.mean);

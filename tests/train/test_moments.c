@@ -8,7 +8,7 @@
 enum { HORIZON = 40, PERIOD = 2, DANGER = 30, INSTANCES = 8 };
 
 /* Some seeds are hard. A positive control in the step DANGER is then an accident, and with
- * `fated`, one in the first step. The accident shows at DANGER either way. */
+ * FATED, one in the first step. The accident shows at DANGER either way. */
 typedef struct road {
     uint64_t seed, steps;
     bool hard, doomed;
@@ -60,9 +60,12 @@ static e2c_progress pause_now_and_then(e2c_trainer *trainer, void *user) {
     return iteration == 100 || iteration == 150 ? E2C_PAUSE : E2C_CONTINUE;
 }
 
-/* With `resumed`, another trainer takes over at the first pause. */
-static record train(uint32_t flags, bool fated, bool resumed, const char *keys) {
-    record log = {.fated = fated};
+/* A run starts from a recording if it is CLONED. If RESUMED, another trainer takes over at the
+ * first pause. */
+enum { FATED = 1, RESUMED = 2, CLONED = 4 };
+
+static record train(uint32_t flags, int variant, const char *keys) {
+    record log = {.fated = variant & FATED};
     e2c_group group = {sizeof group, .agent_count = 1, .observation_size = 1, .control_count = 1};
     e2c_cost crash = {sizeof crash, "crash", E2C_COST_PER_AGENT};
     e2c_team team = {sizeof team, &group, &crash, .group_count = 1, .cost_count = 1};
@@ -78,9 +81,13 @@ static record train(uint32_t flags, bool fated, bool resumed, const char *keys) 
     e2c_trainer *trainer;
     assert_ok(e2c_env_create(&env, &spec, config));
     assert_ok(e2c_trainer_create(&trainer, env, config));
+    const float seen[] = {0, 1, 2, 3}, done[4] = {0};
+    e2c_recording recording = {sizeof recording, 4, seen, .controls = done};
+    if (variant & CLONED)
+        assert_ok(e2c_trainer_imitate(trainer, &recording));
     assert_ok(e2c_trainer_on_progress(trainer, pause_now_and_then, NULL));
     assert_ok(e2c_trainer_run(trainer));
-    if (resumed) {
+    if (variant & RESUMED) {
         assert_ok(e2c_trainer_save(trainer, scratch_path("half")));
         e2c_trainer_destroy(trainer);
         assert_ok(e2c_trainer_create(&trainer, env, config));
@@ -95,30 +102,31 @@ static record train(uint32_t flags, bool fated, bool resumed, const char *keys) 
 }
 
 START_TEST(a_replay_starts_shortly_before_the_failure) {
-    record log = train(E2C_ENV_PLAIN_DATA, false, false, "");
+    record log = train(E2C_ENV_PLAIN_DATA, 0, "");
     ck_assert_uint_gt(log.jumps, 500);
     ck_assert_uint_lt(log.repeated_resets, log.jumps / 5);
 }
 END_TEST
 
 START_TEST(a_failure_decided_earlier_is_replayed_from_the_reset) {
-    record log = train(E2C_ENV_PLAIN_DATA, true, false, "");
+    record log = train(E2C_ENV_PLAIN_DATA, FATED, "");
     ck_assert_uint_gt(log.jumps, 0);
     ck_assert_uint_gt(log.repeated_resets, log.jumps);
 }
 END_TEST
 
 START_TEST(no_other_simulator_is_ever_put_back) {
-    record log = train(0, false, false, "");
+    record log = train(0, 0, "");
     ck_assert_uint_eq(log.jumps, 0);
     ck_assert_uint_gt(log.repeated_resets, 100);
 }
 END_TEST
 
 START_TEST(a_resumed_run_has_the_same_moments) {
-    const char *keys = _i ? "actor.layers=gru8 critic.layers=gru8 method=e2c" : "";
-    record whole = train(E2C_ENV_PLAIN_DATA, false, false, keys);
-    record resumed = train(E2C_ENV_PLAIN_DATA, false, true, keys);
+    const char *keys = _i == 1 ? "actor.layers=gru8 critic.layers=gru8 method=e2c" : "";
+    int start = _i == 2 ? CLONED : 0;
+    record whole = train(E2C_ENV_PLAIN_DATA, start, keys);
+    record resumed = train(E2C_ENV_PLAIN_DATA, start | RESUMED, keys);
     ck_assert_uint_gt(whole.jumps, 0);
     ck_assert_uint_eq(whole.trace, resumed.trace);
 }
@@ -128,5 +136,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_replay_starts_shortly_before_the_failure);
     tcase_add_test(tests, a_failure_decided_earlier_is_replayed_from_the_reset);
     tcase_add_test(tests, no_other_simulator_is_ever_put_back);
-    tcase_add_loop_test(tests, a_resumed_run_has_the_same_moments, 0, 2);
+    tcase_add_loop_test(tests, a_resumed_run_has_the_same_moments, 0, 3);
 }

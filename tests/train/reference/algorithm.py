@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 import torch
-from heads import Batch, Head
+from heads import Batch, Head, with_teammates
 from networks import Actor, Network, Normaliser
 from news import News
 from schedule import Schedule
@@ -24,7 +24,7 @@ class Run:
         self.instances = [Instance(i) for i in range(keys["envs"])]
         self.own_head = keys["entropy.mix"] == "advantage"
         self.joint = keys["critic.input"] == "joint"
-        self.myopic = keys["gamma"] == "auto"
+        self.myopic = keys["gamma"] == "auto" and self.own_head
         self.news = News()
         self.last_epoch_kl: list[float] = []
         self.heads = [*(Head(0) for _ in range(1 + self.own_head + self.myopic)), Head(1.5)]
@@ -103,7 +103,9 @@ class Run:
 
     def step(self, beta: float) -> Batch:
         novelty = torch.tensor([each.step() for each in self.instances]) * (beta > 0)
-        reward = self.read("rewards") + (0 if self.own_head else beta * novelty)
+        reward = self.read("rewards")
+        if not self.own_head:
+            reward = with_teammates(reward, self.keys["reward.teammates"]) + beta * novelty
         signals = [reward, *[novelty] * self.own_head, *[reward] * self.myopic]
         signals.append(AGENTS * self.read("costs"))
         flags = {
@@ -132,7 +134,7 @@ class Run:
 
     def estimate(self, batch: Batch, now: Schedule, importance: Tensor) -> Batch:
         """Each head's estimates. PopArt rescales the critics' outputs as the heads' scales move."""
-        rewards = self.keys["reward.teammates"]
+        rewards = self.keys["reward.teammates"] * self.own_head
         ways = [
             (now.rewards, rewards),
             *[(now.rewards, 0)] * self.own_head,

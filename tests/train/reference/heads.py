@@ -19,6 +19,12 @@ def follow(average: Tensor, value: Tensor, rate: float, size: Tensor) -> Tensor:
     return value if rate == 1 else average.lerp(near, rate)
 
 
+def with_teammates(own: Tensor, weight: float) -> Tensor:
+    """For each agent, a mean in which each teammate's value counts `weight` times its own."""
+    shares = torch.full((AGENTS, AGENTS), float(weight)).fill_diagonal_(1)
+    return own @ (shares / shares.sum(0))
+
+
 class Head:
     """The value is a potential, plus the critic's bent output times `deviation`, plus `mean`."""
 
@@ -59,8 +65,7 @@ class Head:
         for step in reversed(range(len(advantages) - 1)):
             advantages[step] += gamma * discount.gae * ~ended[step] * advantages[step + 1]
         targets = advantages + guess
-        shares = torch.full((AGENTS, AGENTS), float(teammates)).fill_diagonal_(1)
-        advantages = advantages @ (shares / shares.sum(0))
+        advantages = with_teammates(advantages, teammates)
 
         # A signal that has died away, or is constant, leaves the scales as they are.
         shaped = signal + refund - fall
