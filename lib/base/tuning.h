@@ -155,6 +155,12 @@
 #define OUTGROWN_DEVIATIONS 1
 #define REVIEWED_EPISODES 64
 
+/* The advice ends too if, from this share of the run on, the learner is so many standard errors
+ * over a limit in spite of it. */
+#define ADVICE_JUDGED 0.4
+#define ADVICE_ERRORS 3
+#define UNWOUND_MULTIPLIER 0.3 /* The most that a λ keeps when a teacher that is unsafe leaves. */
+
 /* Imitation, at full reliance: its weight, the factor on the trust region, and the added epochs. */
 #define IMITATION_WEIGHT 2
 #define IMITATION_RADIUS 1000

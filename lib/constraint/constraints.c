@@ -378,6 +378,14 @@ limit_reading constraints_reading(const e2c_constraints *self, uint32_t index) {
     return reading;
 }
 
+void constraints_unwind(e2c_constraints *self) {
+    for (size_t i = 0; i < self->account_count; i++) {
+        multiplier *weight = &self->controllers[i].weight;
+        weight->integral = fmin(weight->integral, UNWOUND_MULTIPLIER);
+        weight->value = fmin(weight->value, UNWOUND_MULTIPLIER);
+    }
+}
+
 bool constraints_any_broken(const e2c_constraints *self) {
     for (uint32_t k = 0; k < self->rules.count; k++)
         if (estimate_recent_mean(&self->controllers[k].cost) >

@@ -63,6 +63,9 @@ typedef struct limit_reading {
 
 limit_reading constraints_reading(const e2c_constraints *self, uint32_t index);
 
+/* For multipliers that rose while they had no say in the loss. */
+void constraints_unwind(e2c_constraints *self);
+
 /* Whether recent episodes are over a limit. */
 bool constraints_any_broken(const e2c_constraints *self);
 

@@ -382,7 +382,9 @@ e2c_status advantages_compute(advantage_buffer *self, bool first, const e2c_hook
         if (!rests(self, head))
             TRY(rescale_head(self, head, fmax(active, 1), rows));
     const outcome_record *outcomes = &self->rollout->outcomes;
-    self->noise_bonus = (float)noise_bonus(constraints_steepest(outcomes->constraints));
+    bool teacher_left = run->keys.teacher && !self->rollout->now->asks_teacher;
+    self->noise_bonus =
+        (float)noise_bonus(constraints_steepest(outcomes->constraints), teacher_left);
     shared_heads_update(self->shared, outcomes->constraints);
     for (uint32_t a = 0; a < agents; a++)
         weigh_heads(self, a);

@@ -6,6 +6,7 @@
 #include "base/tuning.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 /* An agent answers for a mean of all agents' advantages, in which each teammate's weighs
  * `teammates` times its own. This is the share of its own departure from their mean that stays. */
@@ -51,9 +52,10 @@ static inline float lagrangian_weights(float *weights, unsigned count) {
 
 /* A larger bonus keeps a deviation wide wherever narrowing it gains little. It gives way to the
  * largest λ: if the noise itself breaks a limit, the mean would else retreat from the task. A λ
- * that still rises has found no gradient, and only more noise can. */
-static inline double noise_bonus(double multiplier) {
-    double stuck = fmin(multiplier / STUCK_MULTIPLIER, 1);
+ * that still rises has found no gradient, and only more noise can; but that would also wash out
+ * the skill that a teacher has left. */
+static inline double noise_bonus(double multiplier, bool keeps_skill) {
+    double stuck = keeps_skill ? 0 : fmin(multiplier / STUCK_MULTIPLIER, 1);
     return 1 + NOISE_BONUS / (1 + multiplier * multiplier) + STUCK_BONUS * stuck * stuck;
 }
 

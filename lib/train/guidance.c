@@ -5,11 +5,11 @@
 #include <math.h>
 #include <string.h>
 
-void guidance_init(guidance *self, arena *memory, const plan *run,
-                   const e2c_constraints *constraints) {
+void guidance_init(guidance *self, arena *memory, const plan *run, e2c_constraints *constraints) {
     *self = (guidance){.plan = run, .constraints = constraints, .dismissed = !run->keys.teacher};
     ALLOCATE(memory, self->teacher.scores, run->rules->count);
     ALLOCATE(memory, self->learner.scores, run->rules->count);
+    ALLOCATE(memory, self->advised.scores, run->rules->count);
     ALLOCATE(memory, self->debts, run->rules->count);
 }
 
@@ -113,6 +113,24 @@ static bool outgrown(const guidance *self) {
     return learner->returns / learner->episodes > mean + OUTGROWN_DEVIATIONS * deviation;
 }
 
+/* A few episodes can flatter a teacher. Its advice has failed if the learner is still clearly over
+ * a limit that the teacher seemed to keep. */
+static bool advice_failed(const guidance *self) {
+    const performance *advised = &self->advised;
+    for (uint32_t k = 0; advised->episodes >= REVIEWED_EPISODES && k < self->plan->rules->count;
+         k++) {
+        double mean = advised->scores[k] / advised->episodes;
+        double excess = mean - limit_at_most(&self->plan->rules->at[k]).value;
+        double deviation = constraints_reading(self->constraints, k).deviation;
+        if (self->plan->rules->at[k].stated.kind == E2C_LIMIT_CHANCE)
+            deviation = sqrt(mean * (1 - mean));
+        if (keeps(&self->teacher, self, k) && need_of_advice(self, k) > 0.5 &&
+            excess > ADVICE_ERRORS * deviation / sqrt(advised->episodes))
+            return true;
+    }
+    return false;
+}
+
 void guidance_review(guidance *self, uint64_t steps, const double *total) {
     if (self->dismissed)
         return;
@@ -121,8 +139,13 @@ void guidance_review(guidance *self, uint64_t steps, const double *total) {
         add_episodes(&self->teacher, self, total);
     else if (done >= HANDOVER_END)
         add_episodes(&self->learner, self, total);
+    if (done >= ADVICE_JUDGED)
+        add_episodes(&self->advised, self, total);
     add_debts(self, total[COUNT_EPISODES]);
-    self->dismissed = self->plan->keys.teacher && done >= ADVICE_END && isnan(greatest_need(self));
+    self->dismissed = self->plan->keys.teacher && done >= ADVICE_END &&
+                      (isnan(greatest_need(self)) || advice_failed(self));
+    if (self->dismissed)
+        constraints_unwind(self->constraints);
     if (self->learner.episodes < REVIEWED_EPISODES)
         return;
     self->dismissed |= outgrown(self);
@@ -152,4 +175,5 @@ void guidance_serialise(archive *file, guidance *self) {
     archive_tensor(file, TENSOR_F64, self->debts, self->plan->rules->count, 0, "guidance.debts");
     serialise_performance(file, &self->teacher, self->plan->rules->count, "guidance.teacher");
     serialise_performance(file, &self->learner, self->plan->rules->count, "guidance.learner");
+    serialise_performance(file, &self->advised, self->plan->rules->count, "guidance.advised");
 }

@@ -12,7 +12,7 @@ static const struct {
     const char *run, *task;
     double earned; /* In 20 episodes, when they were written. */
 } runs[] = {{"rover", "rover actions=sampled env.agents=12", 0.04048},
-            {"fleet", "fleet actions=greedy", 2.1035},
+            {"fleet", "fleet actions=greedy", 2.50003},
             {"sweep/seed-1", "lidar-target", -0.087696}};
 
 START_TEST(a_policy_acts_as_it_did) {

@@ -95,6 +95,51 @@ START_TEST(a_poor_teacher_does_not_hold_the_policy_back) {
 }
 END_TEST
 
+static e2c_status play_at_a_cost(const e2c_frame *frame, toy_state *state, const toy *self) {
+    *frame->costs = 1;
+    return play(frame, state, self);
+}
+
+START_TEST(a_multiplier_that_had_no_say_is_unwound) {
+    toy task = lesson(GOOD);
+    task.play = play_at_a_cost;
+    run self =
+        run_open(&task, config_of(SMALL "teacher=true steps=12800 limit=0.01 multiplier.ease=0"));
+    double highest = 0;
+    do {
+        highest = fmax(highest, trained(self, "multiplier/risk"));
+        run_iterations(self, 1);
+    } while (trained(self, "progress") < 0.3);
+    run_iterations(self, 1);
+    ck_assert_double_gt(highest, 10);
+    ck_assert_double_le(trained(self, "multiplier/risk"), 0.3);
+    run_close(self);
+}
+END_TEST
+
+/* An episode has an accident with the chance `cost`, whatever anyone does. */
+static e2c_status play_at_a_risk(const e2c_frame *frame, toy_state *state, const toy *self) {
+    *frame->costs = frame->step == 1 && e2c_random_uniform(&state->random, 0, 1) < self->cost;
+    return play(frame, state, self);
+}
+
+START_TEST(a_teacher_that_only_seemed_safe_is_dropped) {
+    toy task = lesson(GOOD);
+    task.play = play_at_a_risk;
+    run self = run_open(&task, config_of(SMALL "teacher=true steps=25600 limit=0.01 "
+                                               "limit.risk.kind=chance"));
+    do {
+        run_iterations(self, 1);
+        task.cost = trained(self, "progress") > 0.05 ? 0.04f : 0;
+    } while (trained(self, "progress") < 0.39);
+    ck_assert_double_gt(trained(self, "reliance"), 0.5);
+    while (trained(self, "progress") < 0.8)
+        run_iterations(self, 1);
+    ck_assert_double_eq(trained(self, "reliance"), 0);
+    run_close(self);
+}
+END_TEST
+
 START_TEST(an_illegal_action_of_the_teacher_is_named) {
     static const char *const causes[] = {[NOT_FINITE] = "agent 2, control 0 is inf",
                                          [OUT_OF_BOUNDS] = "is 31, not from 10 to 30",
@@ -381,6 +426,8 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_good_teacher_is_matched_early_and_there_is_no_dip, 0, 3);
     tcase_add_loop_test(tests, a_poor_teacher_does_not_hold_the_policy_back, 0, 2);
+    tcase_add_test(tests, a_multiplier_that_had_no_say_is_unwound);
+    tcase_add_test(tests, a_teacher_that_only_seemed_safe_is_dropped);
     tcase_add_loop_test(tests, an_illegal_action_of_the_teacher_is_named, NOT_FINITE, SILENT + 1);
     tcase_add_test(tests, a_teacher_must_be_offered);
     tcase_add_loop_test(tests, the_teacher_itself_is_tested_and_replayed, 0, 2);
