@@ -176,6 +176,8 @@
 
 /* The race. */
 #define VALIDATION_SHARE 0.2 /* Of `steps`. */
+#define PEAK_RISE 0.1        /* Shares of the run's gain in return: a clear high, and a collapse. */
+#define PEAK_FALL 0.5
 #define RISK_AVERSION 4    /* The power of the chance of passing the test that a gain counts by. */
 #define FAILURE_PRICE 0.01 /* Of a failed test, in units of the run's whole gain in return. */
 #define HOPE_ERRORS 2      /* Standard errors of doubt that keep an entrant in the race. */

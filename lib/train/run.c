@@ -129,6 +129,15 @@ static e2c_status ask_host(bool *paused, e2c_trainer *self) {
     return E2C_OK;
 }
 
+static void note_return(e2c_trainer *self) {
+    const double *total = self->rollout.outcomes.total;
+    if (total[COUNT_EPISODES] > 0 &&
+        !(self->plan.constrained && constraints_any_broken(self->constraints)))
+        selection_note_return(&self->selection, self->policy,
+                              total[COUNT_RETURN] / total[COUNT_EPISODES],
+                              self->totals.least_return);
+}
+
 static e2c_status finish_rollout(bool *paused, e2c_trainer *self) {
     double played = clock_seconds(), seconds = played - self->phase_start;
     double acting = driver_player_seconds(&self->driver, seconds);
@@ -139,6 +148,7 @@ static e2c_status finish_rollout(bool *paused, e2c_trainer *self) {
     self->at.iteration++;
     self->at.steps += self->plan.batch;
     self->at.episodes_under_way = true;
+    note_return(self);
     selection_offer(&self->selection, self->policy, self->now.progress,
                     plan_progress(&self->plan, self->at.steps));
     if (trainer_budget_spent(self))

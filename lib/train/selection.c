@@ -45,6 +45,7 @@ static size_t sightings_count(const selection_state *self) {
 e2c_status selection_init(selection_state *self, arena *memory, const plan *run,
                           const e2c_team *agents, const e2c_config *config) {
     self->plan = run;
+    self->peak_return = self->latest_return = NAN;
     uint32_t count = run->keys.validations ? (uint32_t)run->keys.validations + 1 : 0;
     ALLOCATE(memory, self->taken, count);
     ALLOCATE(memory, self->entrants, (size_t)count * MODES);
@@ -82,6 +83,22 @@ void selection_offer(selection_state *self, const e2c_policy *policy, double fro
             return;
         }
     }
+}
+
+void selection_note_return(selection_state *self, const e2c_policy *policy, double earned,
+                           double least) {
+    if (self->snapshot_count == 0 || (self->taken[0] && isnan(self->peak_return)))
+        return;
+    self->latest_return = earned;
+    if (self->taken[0] && earned <= self->peak_return + PEAK_RISE * (self->peak_return - least))
+        return;
+    take(self, 0, policy);
+    self->peak_return = earned;
+}
+
+void selection_judge_peak(selection_state *self, double least) {
+    if (self->latest_return >= self->peak_return - PEAK_FALL * (self->peak_return - least))
+        self->taken[0] = false;
 }
 
 static uint32_t count_racing(const selection_state *self) {
@@ -310,6 +327,8 @@ double selection_return(const selection_state *self) {
 }
 
 void selection_reopen(selection_state *self, const e2c_policy *first) {
+    if (first)
+        self->peak_return = self->latest_return = NAN;
     if (first && self->snapshot_count > 0) {
         memset(self->taken, 0, self->snapshot_count);
         take(self, 0, first);
@@ -343,6 +362,8 @@ void selection_serialise(archive *file, selection_state *self) {
     ARCHIVE_FIELD(file, self, 1, playing, "selection");
     ARCHIVE_FIELD(file, self, 1, cutoff, "selection");
     ARCHIVE_FIELD(file, self, 1, untrained_return, "selection");
+    ARCHIVE_FIELD(file, self, 1, peak_return, "selection");
+    ARCHIVE_FIELD(file, self, 1, latest_return, "selection");
     if (count == 0)
         return;
     ARCHIVE_FIELD(file, self->entrants, count, racing, "selection");

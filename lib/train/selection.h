@@ -13,14 +13,16 @@
 typedef struct selection_state {
     const plan *plan;
     uint32_t snapshot_count;
-    e2c_policy **snapshots;       /* The one that the run began with, and then its own, in order. */
-    uint8_t *taken;               /* [snapshots] */
+    e2c_policy *
+        *snapshots; /* The one that the run began with, or else its peak; then the others. */
+    uint8_t *taken; /* [snapshots] */
     struct entrant *entrants;     /* [snapshots][2] */
     struct clearance *clearances; /* [entrants][limits] */
     sightings *seen;              /* [entrants][rows of evidence] */
     bool fielded;                 /* The policy of the run is an entrant. */
     uint64_t round, rounds, playing;
     double cutoff, untrained_return;
+    double peak_return, latest_return; /* In training. NaN unless the first snapshot is a peak. */
 } selection_state;
 
 /* Leaves the snapshots to selection_destroy, whatever its status. */
@@ -30,6 +32,14 @@ void selection_destroy(selection_state *self);
 
 /* Takes a snapshot if one is due between these two shares of the run. */
 void selection_offer(selection_state *self, const e2c_policy *policy, double from, double to);
+
+/* After an iteration that `earned` so much within its limits, where the run's least was `least`.
+ * Snapshots may all miss a skill that is found and lost again, so this keeps each clear high. */
+void selection_note_return(selection_state *self, const e2c_policy *policy, double earned,
+                           double least);
+
+/* Leaves that peak out of the race, unless the run has fallen far from it. */
+void selection_judge_peak(selection_state *self, double least);
 
 /* Starts the race, with `latest` as the last snapshot. False if it has no rival. If a limit forbids
  * a cost, sampling leaves out the unlikely alternatives. */
