@@ -1,5 +1,5 @@
 # make study   the sweeps behind docs/results.md, and their report, in $(STUDY). It takes about
-#              fifteen core-minutes. Run it again to go on after an interruption.
+#              eight core-minutes. Run it again to go on after an interruption.
 
 .PHONY: study
 
@@ -13,8 +13,6 @@ sweep = $(BUILD)/e2c sweep $2 --out $(STUDY)/$1 $(if $(JOBS),--jobs $(JOBS)) || 
 
 study: $(BUILD)/e2c
 	$(call sweep,rover-5,$(FIVE) $(TEAM_METHODS) seed=1..10)
-	$(call sweep,rover-5-eased,$(FIVE) method=c-mappo-team multiplier.ease=1 seed=1..4)
-	$(call sweep,rover-6,rover env.coupling=6 limit=24 steps=2e6 $(TEAM_METHODS) seed=1..4)
 	$(call sweep,ferries,ferries $(SHARING_METHODS) seed=1..10)
 	$(BUILD)/e2c report $(STUDY)
 
