@@ -8,8 +8,8 @@
 #define SMALLEST_BATCH 512
 #define LARGEST_BATCH 8192
 
-/* GAE's trace, 1 / (1 - λ). A reward's covers the steps between two that bring news, up to a share
- * of an episode. */
+/* GAE's trace, 1 / (1 - λ), covers so many of an agent's decisions. A reward's also covers the
+ * steps between two that bring news, up to a share of an episode. */
 #define SHORTEST_TRACE 10
 #define LONGEST_TRACE 0.05
 
@@ -33,7 +33,7 @@
 #define BF16_KL_SHARE 0.05
 
 /* The fading bias. The first discounts reach over these shares of an episode, and at least so many
- * steps. An agent first answers for a part of its teammates' signals. */
+ * decisions. An agent first answers for a part of its teammates' signals. */
 #define REWARD_REACH 0.67
 #define COST_REACH 0.2
 #define SHORTEST_REACH 10
@@ -127,6 +127,10 @@
 #define ENOUGH_NEWS 30
 #define NEWS_KEPT 0.98
 #define UNEXPLAINED_POWER 3
+
+/* The multipliers wait until that sum is so large, for at most this share of `multiplier.ease`. */
+#define AWAITED_NEWS 300
+#define LONGEST_WAIT 0.5
 
 /* A cost is rare if its deviation is so many times its mean or its aim. An episode went wrong if it
  * was so many deviations over the mean. It is forgotten once so many replays in a row end alike. */

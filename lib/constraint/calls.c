@@ -110,7 +110,7 @@ e2c_status e2c_constraints_end(e2c_constraints *constraints, uint32_t instance) 
 e2c_status e2c_constraints_update(e2c_constraints *constraints) {
     REQUIRE(constraints);
     fpmode host = fpmode_enter();
-    e2c_status status = constraints_update(constraints, 1, constraints->test_episodes);
+    e2c_status status = constraints_update(constraints, 1, constraints->test_episodes, false);
     fpmode_restore(host);
     return status;
 }

@@ -309,7 +309,7 @@ static void steer(controller *self, const limit *rule, double episodes, double p
 }
 
 static void update_limit(e2c_constraints *self, uint32_t index, double progress,
-                         uint32_t test_episodes) {
+                         uint32_t test_episodes, bool waits) {
     const limit *rule = &self->rules.at[index];
     controller *whole = &self->controllers[index];
     bool unknown = isnan(whole->cost.mean);
@@ -325,6 +325,8 @@ static void update_limit(e2c_constraints *self, uint32_t index, double progress,
     whole->progress = progress;
     whole->aim += eased_excess(whole->first_cost - whole->aim, progress,
                                constraints_reading(self, index).multiplier, &self->options);
+    if (waits)
+        return;
     size_t first = self->first_share[index];
     if (!first)
         steer(whole, rule, self->totals[index].episodes, pace, &self->options);
@@ -337,12 +339,13 @@ static void update_limit(e2c_constraints *self, uint32_t index, double progress,
     }
 }
 
-e2c_status constraints_update(e2c_constraints *self, double progress, uint32_t test_episodes) {
+e2c_status constraints_update(e2c_constraints *self, double progress, uint32_t test_episodes,
+                              bool waits) {
     if (self->rules.count == 0)
         return E2C_OK;
     TRY(gather_totals(self));
     for (uint32_t i = 0; i < self->rules.count; i++)
-        update_limit(self, i, progress, test_episodes);
+        update_limit(self, i, progress, test_episodes, waits);
     return E2C_OK;
 }
 

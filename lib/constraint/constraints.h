@@ -48,8 +48,10 @@ float constraints_spent(const e2c_constraints *self, uint32_t instance, uint32_t
 void constraints_forget_ended(e2c_constraints *self);
 
 /* Sums the ended episodes over ranks and moves the multipliers. `progress` is the share of the run
- * that is done; the automatic margin suits a test of `test_episodes`. */
-e2c_status constraints_update(e2c_constraints *self, double progress, uint32_t test_episodes);
+ * that is done; the automatic margin suits a test of `test_episodes`. An update that `waits`
+ * measures the costs, and leaves the multipliers as they are. */
+e2c_status constraints_update(e2c_constraints *self, double progress, uint32_t test_episodes,
+                              bool waits);
 
 typedef struct limit_reading {
     double mean;       /* Of the last update that had episodes; NaN before it. */

@@ -13,6 +13,7 @@
  * that may be unknown, or on whose range the code relies. All others need only be finite. */
 static const archive_range ranges[] = {
     {"run.episode_length", ARCHIVE_ALL, true, 1, MOST_COUNT},
+    {"run.decision_interval", ARCHIVE_ALL, false, 1, MOST_COUNT},
     {"_return", ARCHIVE_ALL, true, -DBL_MAX, DBL_MAX},
     {"constraints.cost.mean", ARCHIVE_ALL, true, -DBL_MAX, DBL_MAX},
     {".values", ARCHIVE_ALL, true, -FLT_MAX, FLT_MAX}, /* A sketch's. */
@@ -43,6 +44,7 @@ void trainer_serialise_totals(archive *file, running_totals *totals) {
     ARCHIVE_FIELD(file, totals, 1, validation_steps, "run");
     ARCHIVE_FIELD(file, totals, 1, test_steps, "run");
     ARCHIVE_FIELD(file, totals, 1, episode_length, "run");
+    ARCHIVE_FIELD(file, totals, 1, decision_interval, "run");
     ARCHIVE_FIELD(file, totals, 1, validation_return, "run");
     ARCHIVE_FIELD(file, totals, 1, first_return, "run");
     ARCHIVE_FIELD(file, totals, 1, least_return, "run");

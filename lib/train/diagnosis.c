@@ -104,10 +104,10 @@ static void note_count(e2c_trainer *self, const char *key, uint32_t count) {
 
 static void note_settings(e2c_trainer *self) {
     const plan *run = &self->plan;
-    double length = self->totals.episode_length;
+    double length = self->totals.episode_length, news = news_mean(&self->totals.news);
     schedule first = plan_schedule(run, 0), last = plan_schedule(run, (uint64_t)run->keys.steps);
-    plan_discounts(&first, run, length, INFINITY);
-    plan_discounts(&last, run, length, INFINITY);
+    plan_discounts(&first, run, length, news, self->totals.decision_interval);
+    plan_discounts(&last, run, length, news, self->totals.decision_interval);
     const char *mode = self->policy->mode == E2C_ACTIONS_GREEDY ? "greedy" : "sampled";
     note_count(self, "envs", self->driver.all_instances);
     note_count(self, "rollout", run->rollout);

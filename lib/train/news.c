@@ -109,6 +109,10 @@ void news_remember(news_history *self, double news) {
     self->longest_drought = fmax(self->longest_drought, self->drought);
 }
 
+double news_mean(const news_history *self) {
+    return self->sum / fmax(self->rollouts, 1);
+}
+
 /* The entropy reward leads until the task's reward has brought enough news, but only after a
  * drought: it would lead the agents away from a reward that chance soon teaches. */
 static double lead_of_exploration(const news_history *self) {
@@ -118,14 +122,19 @@ static double lead_of_exploration(const news_history *self) {
 
 /* The entropy reward helps a sparse reward, and the myopic advantage a dense one. */
 void news_weigh(schedule *now, const news_history *self, const plan *run, double multiplier) {
-    double density =
-        fmin(self->sum / fmax(self->rollouts, 1) / (double)run->batch / DENSE_SHARE, 1);
+    double density = fmin(news_mean(self) / (double)run->batch / DENSE_SHARE, 1);
     now->myopic_weight *= (float)(density * density / (1 + multiplier / MYOPIC_YIELD));
     if (!plan_has_entropy_head(run))
         return;
     now->entropy_weight *= (float)fmax(lead_of_exploration(self), fmax(1 - density, LEAST_NEED));
     if (density == 1 && now->entropy_weight < FAINTEST_WEIGHT)
         now->entropy_weight = 0;
+}
+
+/* Beside a reward that has taught nothing, the smallest λ is the whole objective, and would lead
+ * the team away from wherever the task is. */
+bool news_awaited(const news_history *self, const plan *run, double progress) {
+    return self->sum < AWAITED_NEWS && progress < LONGEST_WAIT * run->keys.multiplier_ease;
 }
 
 void news_serialise(archive *file, news_history *self) {

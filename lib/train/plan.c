@@ -91,26 +91,27 @@ static double bias_left(double progress) {
 
 static discount choose_discount(double gamma, double lambda, double reach, double trace,
                                 double progress) {
-    double rising = 1 - pow(bias_left(progress), 2) / fmax(reach, SHORTEST_REACH);
+    double rising = 1 - pow(bias_left(progress), 2) / reach;
     return (discount){(float)(gamma != AUTO ? gamma : rising),
-                      (float)(lambda != AUTO ? lambda : 1 - 1 / fmax(trace, SHORTEST_TRACE)),
-                      gamma != AUTO && gamma < 1};
+                      (float)(lambda != AUTO ? lambda : 1 - 1 / trace), gamma != AUTO && gamma < 1};
 }
 
 static double choose_teammates(double key, double progress) {
     return key != AUTO ? key : 1 - (1 - FIRST_TEAMMATES) * bias_left(progress);
 }
 
-void plan_discounts(schedule *now, const plan *self, double episode_length, double news) {
+void plan_discounts(schedule *now, const plan *self, double episode_length, double news,
+                    double interval) {
     const settings *keys = &self->keys;
     double horizon = self->max_steps ? self->max_steps : round(episode_length);
     now->horizon = horizon = isnan(horizon) ? (double)keys->steps : horizon;
-    double trace = fmin((double)self->batch / (1 + news), LONGEST_TRACE * horizon);
-    now->rewards =
-        choose_discount(keys->gamma, keys->gae, REWARD_REACH * horizon, trace, now->progress);
-    now->myopic = choose_discount(AUTO, keys->gae, 0, 0, 0);
-    now->costs =
-        choose_discount(keys->cost_gamma, keys->cost_gae, COST_REACH * horizon, 0, now->progress);
+    double reach = SHORTEST_REACH * interval, trace = SHORTEST_TRACE * interval;
+    double sparse = fmin((double)self->batch / (1 + news), LONGEST_TRACE * horizon);
+    now->rewards = choose_discount(keys->gamma, keys->gae, fmax(REWARD_REACH * horizon, reach),
+                                   fmax(sparse, trace), now->progress);
+    now->myopic = choose_discount(AUTO, keys->gae, reach, trace, 0);
+    now->costs = choose_discount(keys->cost_gamma, keys->cost_gae,
+                                 fmax(COST_REACH * horizon, reach), trace, now->progress);
 }
 
 schedule plan_schedule(const plan *self, uint64_t steps) {

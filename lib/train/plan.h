@@ -78,8 +78,10 @@ double plan_progress(const plan *self, uint64_t steps);
 schedule plan_schedule(const plan *self, uint64_t steps);
 
 /* Adds those, once the rollout has been played. `episode_length` is the mean in training, or NaN if
- * no episode has ended. `news` is as in news.h. */
-void plan_discounts(schedule *now, const plan *self, double episode_length, double news);
+ * no episode has ended. `news` is as in news.h, and `interval` the mean steps between an agent's
+ * decisions. */
+void plan_discounts(schedule *now, const plan *self, double episode_length, double news,
+                    double interval);
 
 /* Of the test after a run of so many episodes. */
 test_size plan_test_size(const plan *self, double run_episodes);

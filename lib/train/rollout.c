@@ -4,6 +4,7 @@
 #include "base/integers.h"
 #include "base/random.h"
 #include "base/tuning.h"
+#include "system/ranks.h"
 #include "train/equations.h"
 
 #include <string.h>
@@ -260,6 +261,35 @@ void rollout_start(rollout_buffer *self, uint64_t seed, bool fresh_episodes,
     env_take_over(self->driver->env);
     self->driver->env->teach = self->now->asks_teacher;
     driver_start(self->driver, (player){absorb, act, self});
+}
+
+enum { PAIRS, STEPS_APART, INTERVAL_SUMS };
+
+static void add_intervals(double *sums, const rollout_buffer *self, const lane *part,
+                          size_t instance, size_t agent) {
+    uint32_t since = 0, pairs = 0, apart = 0; /* `since` is 0 until its first decision. */
+    for (uint32_t step = 0; step < self->plan->rollout; step++) {
+        size_t slot = rollout_slot(self, part, step) + instance;
+        bool acts = self->active[slot * self->plan->agent_count + agent];
+        pairs += acts && since;
+        apart += acts ? since : 0;
+        since = self->outcomes.endings[slot] ? 0 : acts ? 1 : since + (since > 0);
+    }
+    sums[PAIRS] += pairs;
+    sums[STEPS_APART] += apart;
+}
+
+e2c_status rollout_decision_interval(double *interval, const rollout_buffer *self,
+                                     const e2c_hooks *hooks) {
+    const episode_driver *driver = self->driver;
+    double sums[INTERVAL_SUMS] = {0};
+    for (const lane *part = driver->lanes; part < driver->lanes + driver->lane_count; part++)
+        for (size_t i = 0; i < part->count; i++)
+            for (size_t agent = 0; agent < self->plan->agent_count; agent++)
+                add_intervals(sums, self, part, i, agent);
+    TRY(ranks_sum(hooks, sums, INTERVAL_SUMS));
+    *interval = sums[PAIRS] > 0 ? sums[STEPS_APART] / sums[PAIRS] : 1;
+    return E2C_OK;
 }
 
 e2c_status rollout_serialise(archive *file, rollout_buffer *self) {

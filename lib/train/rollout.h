@@ -64,6 +64,10 @@ static inline bool bootstraps(bool endless, uint8_t ending) {
     return ending == ENDING_TRUNCATED && endless;
 }
 
+/* The mean steps from an agent's decision to its next in the same episode, over all ranks. */
+e2c_status rollout_decision_interval(double *interval, const rollout_buffer *self,
+                                     const e2c_hooks *hooks);
+
 /* The episodes under way, in every module. */
 e2c_status rollout_serialise(archive *file, rollout_buffer *self);
 

@@ -67,14 +67,16 @@ static e2c_status steer_multipliers(e2c_trainer *self) {
     for (uint32_t k = 0; k < self->plan.rules->count; k++)
         constraints_expect_reach(self->constraints, k, unseen_reach(&self->seen, k));
     return constraints_update(self->constraints, self->now.progress,
-                              plan_test_episodes(&self->plan, self->totals.episode_length));
+                              plan_test_episodes(&self->plan, self->totals.episode_length),
+                              news_awaited(&self->totals.news, &self->plan, self->now.progress));
 }
 
 /* What the task's reward has to teach decides the trace of GAE, and later weights. */
 static e2c_status heed_news(e2c_trainer *self) {
-    double news;
+    double news, *interval = &self->totals.decision_interval;
     TRY(news_measure(&news, &self->rollout, &self->memory.hooks));
-    plan_discounts(&self->now, &self->plan, self->totals.episode_length, news);
+    TRY(rollout_decision_interval(interval, &self->rollout, &self->memory.hooks));
+    plan_discounts(&self->now, &self->plan, self->totals.episode_length, news, *interval);
     news_remember(&self->totals.news, news);
     return E2C_OK;
 }

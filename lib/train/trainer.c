@@ -56,6 +56,7 @@ static e2c_status assemble(e2c_trainer *self, const e2c_config *config) {
     TRY(monitor_fit_init(&self->test.fit, memory, &self->policy->monitor,
                          self->env->instance_count));
     self->totals.episode_length = self->totals.validation_return = NAN;
+    self->totals.decision_interval = 1;
     self->totals.first_return = self->totals.least_return = self->totals.most_return = NAN;
     TRY(report_init(self));
     /* Last, so that a run that is too large is refused before its weights take time and memory. */

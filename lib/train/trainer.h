@@ -36,6 +36,7 @@ typedef struct running_totals {
     double episode_length, validation_return;
     double first_return, least_return, most_return; /* Of an iteration; NaN until one has any. */
     double most_multiplier;
+    double decision_interval; /* Of the last rollout. */
     news_history news;
 } running_totals;
 

@@ -147,7 +147,7 @@ static double aim_with(const char *keys, uint32_t test_episodes) {
     e2c_constraints *self = create_with(config_of("margin=auto %s", keys));
     for (uint32_t instance = 0; instance < 3; instance++)
         run_episode(self, instance, 1, COSTS((float)(9 + instance)));
-    assert_ok(constraints_update(self, 1, test_episodes));
+    assert_ok(constraints_update(self, 1, test_episodes, false));
     double aim = constraints_reading(self, 0).aim;
     e2c_constraints_destroy(self);
     return aim;
@@ -171,7 +171,7 @@ START_TEST(the_aim_eases_down_to_the_limit) {
     const double progress[] = {0, 0.25, 0.5, 0.9}, aims[] = {90, 20, 10, 10};
     for (int i = 0; i < 4; i++) {
         run_episode(self, 0, 1, COSTS(i ? 5 : 90));
-        assert_ok(constraints_update(self, progress[i], 1000));
+        assert_ok(constraints_update(self, progress[i], 1000, false));
         assert_near(constraints_reading(self, 0).aim, aims[i]);
     }
     e2c_constraints_destroy(self);

@@ -177,7 +177,8 @@ static e2c_status cost_one(const e2c_frame *frame, toy_state *state, const toy *
 
 START_TEST(multipliers_wait_for_long_episodes) {
     toy task = {.play = cost_one, .cost_count = 1, .max_steps = 1000};
-    run self = run_open(&task, config_of("steps=5000 envs=1 rollout=64 limit=500"));
+    run self =
+        run_open(&task, config_of("steps=5000 envs=1 rollout=64 limit=500 multiplier.ease=0"));
     run_iterations(self, 15);
     ck_assert_double_eq(trained(self, "multiplier/risk"), 0);
     ck_assert_double_nan(trained(self, "cost/risk"));
@@ -192,7 +193,26 @@ START_TEST(multipliers_wait_for_long_episodes) {
 }
 END_TEST
 
+/* The agent acts in one step of every `cost`, and never in the last third of an episode. */
+static e2c_status act_now_and_then(const e2c_frame *frame, toy_state *state, const toy *self) {
+    state->memo[0] = resetting(frame) ? 0 : state->memo[0] + 1;
+    *frame->active = (int)state->memo[0] % (int)self->cost == 0 && state->memo[0] < 20;
+    *frame->rewards = 1;
+    return E2C_OK;
+}
+
+START_TEST(the_trace_covers_ten_decisions) {
+    toy task = {.play = act_now_and_then, .max_steps = 30, .cost = (float)_i};
+    run self = run_whole(&task, config_of("steps=600 envs=4 rollout=75 episodes=2 validations=0"));
+    const char *recorded = e2c_trainer_setting(self.trainer, "cost.gae");
+    ck_assert_double_eq_tol(trained(self, "gae"), 1 - 0.1 / _i, 1e-6);
+    ck_assert_double_eq_tol(strtod(recorded, NULL), 1 - 0.1 / _i, 1e-3);
+    run_close(self);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, the_trace_covers_ten_decisions, 1, 6);
     tcase_add_test(tests, a_reward_on_the_last_step_of_a_rollout_counts);
     tcase_add_test(tests, an_episodes_end_leaves_other_instances_alone);
     tcase_add_loop_test(tests, the_update_sees_what_the_rollout_saw, 8, 11);

@@ -1,6 +1,6 @@
 /* The entropy reward leads once the task's reward has long had nothing to teach, and the myopic
- * advantage counts where it is dense. */
-#include "support/test.h"
+ * advantage counts where it is dense. Multipliers wait for it. */
+#include "support/toy.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -86,6 +86,33 @@ START_TEST(only_a_reward_with_news_quiets_the_entropy_reward) {
 }
 END_TEST
 
+/* Every step costs, whatever is done, and earns the toy's reward. */
+static e2c_status cost_always(const e2c_frame *frame, toy_state *state, const toy *self) {
+    (void)state;
+    *frame->rewards = *self->reward;
+    *frame->costs = 1;
+    return E2C_OK;
+}
+
+START_TEST(a_multiplier_waits_for_a_reward_but_not_for_ever) {
+    static const struct {
+        float reward;
+        const char *keys;
+        uint32_t waits; /* Iterations. 100 events fade to a sum of 300 in the fourth. */
+    } cases[] = {
+        {1, "", 3}, {0, "", 10}, {0, "multiplier.ease=1", 20}, {0, "multiplier.ease=0", 0}};
+    toy task = {.play = cost_always, .cost_count = 1, .max_steps = 1, .reward = {cases[_i].reward}};
+    run self =
+        run_open(&task, config_of("limit=0.5 steps=4000 envs=10 rollout=10 %s", cases[_i].keys));
+    for (uint32_t i = 0; i <= cases[_i].waits; i++) {
+        run_iterations(self, 1);
+        ck_assert_int_eq(trained(self, "multiplier/risk") > 0, i == cases[_i].waits);
+    }
+    run_close(self);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, only_a_reward_with_news_quiets_the_entropy_reward, 0, REWARDS);
+    tcase_add_loop_test(tests, a_multiplier_waits_for_a_reward_but_not_for_ever, 0, 4);
 }

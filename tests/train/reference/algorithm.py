@@ -12,7 +12,7 @@ import torch
 from heads import Batch, Head, with_teammates
 from networks import Actor, Network, Normaliser
 from news import News
-from schedule import Schedule
+from schedule import Schedule, decision_interval
 from torch import Tensor
 from trust import TrustRegion
 from world import AGENTS, GROUPS, SEED_TRAINING, Group, Instance, branch, uniforms
@@ -219,6 +219,8 @@ class Run:
         myopia = self.myopic * now.myopia * self.news.density() ** 2
         batch, metrics = self.play(iteration, beta)
         self.news.add(batch)
+        ended = batch["terminated"] | batch["truncated"]
+        now.choose_discounts(decision_interval(batch["active"], ended))
         importance = self.by_head(1, beta, min(myopia, 1), 1)
         batch |= self.estimate(batch, now, importance)
         task = 1 / math.hypot(1, myopia)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from torch import Tensor
 from world import MAX_STEPS
 
 
@@ -12,6 +13,16 @@ class Discount:
     gamma: float
     gae: float
     endless: bool  # Whether the sum goes on past a truncation.
+
+
+def decision_interval(active: Tensor, ended: Tensor) -> float:
+    """The mean steps between an agent's decisions. Both are [steps][instances][agents or 1]."""
+    episodes = (ended.cumsum(0) - ended.long()).expand_as(active)
+    gaps = []
+    for acts, episode in zip(active.flatten(1).T, episodes.flatten(1).T, strict=True):
+        steps = acts.nonzero().flatten()
+        gaps += steps.diff()[episode[steps].diff() == 0].tolist()
+    return sum(gaps) / len(gaps) if gaps else 1
 
 
 class Schedule:
@@ -26,21 +37,25 @@ class Schedule:
         self.beta = keys["entropy.weight"] * (max(1 - progress / until, 0) if until else 1)
         self.input_rate = max(1 / (iteration + 1), 0.1) * self.left
 
-        bias = max(1 - progress / 0.7, 0)
-        self.myopia = 2 * bias / (1 + keys["multiplier.initial"] / 0.5)
-
-        def discount(gamma: Any, gae: Any, reach: float) -> Discount:
-            gae = 0.9 if gae == "auto" else gae
-            if gamma != "auto":
-                return Discount(gamma, gae, endless=gamma < 1)
-            return Discount(1 - bias**2 / max(reach * MAX_STEPS, 10), gae, endless=False)
-
-        self.rewards = discount(keys["gamma"], keys["gae"], 0.67)
-        self.myopic = Discount(0.9, self.rewards.gae, endless=False)
-        self.costs = discount(keys["cost.gamma"], keys["cost.gae"], 0.2)
+        self.keys, self.bias = keys, max(1 - progress / 0.7, 0)
+        self.myopia = 2 * self.bias / (1 + keys["multiplier.initial"] / 0.5)
 
         # The bounds of the deviations that this iteration leaves to the next.
         after, learned = (iteration + 1) / iterations, keys["actor.learn_deviation"]
         first, last = keys["actor.deviation"], keys["actor.final_deviation"]
         self.log_ceiling = math.log(first + (last - first) * (after**3 if learned else after))
         self.log_floor = math.log(1e-5) if learned else self.log_ceiling
+
+    def choose_discounts(self, interval: float) -> None:
+        """Once the rollout has shown how often agents decide."""
+        keys, shortest = self.keys, 10 * interval
+
+        def discount(gamma: Any, gae: Any, reach: float) -> Discount:
+            gae = 1 - 1 / shortest if gae == "auto" else gae
+            if gamma != "auto":
+                return Discount(gamma, gae, endless=gamma < 1)
+            return Discount(1 - self.bias**2 / max(reach * MAX_STEPS, shortest), gae, endless=False)
+
+        self.rewards = discount(keys["gamma"], keys["gae"], 0.67)
+        self.myopic = Discount(1 - 1 / shortest, self.rewards.gae, endless=False)
+        self.costs = discount(keys["cost.gamma"], keys["cost.gae"], 0.2)
