@@ -65,21 +65,26 @@ e2c_status world_create(e2c_env **env, const world *definition, e2c_config *conf
         return e2c_fail("out of memory");
     *self = chosen;
 
+    uint32_t choice_sizes[] = {self->choices, self->second_choices};
     e2c_group group = {.struct_size = sizeof group,
                        .agent_count = self->unlike ? 1 : self->agents,
                        .observation_size = self->inputs,
-                       .choice_count = self->choices > 0,
+                       .choice_count = count_decisions(self),
                        .control_count = self->controls,
-                       .choice_sizes = self->choices ? &self->choices : NULL,
+                       .choice_sizes = self->choices ? choice_sizes : NULL,
                        .control_low = has_bounds(self) ? self->low : NULL,
                        .control_high = has_bounds(self) ? self->high : NULL};
     e2c_group groups[] = {group, group};
     e2c_cost costs[MOST_COSTS];
     uint32_t cost_count = 0;
     for (; cost_count < MOST_COSTS && self->costs[cost_count]; cost_count++)
-        costs[cost_count] = (e2c_cost){sizeof *costs, self->costs[cost_count],
-                                       self->agent_costs ? E2C_COST_PER_AGENT : E2C_COST_PER_TEAM};
+        costs[cost_count] =
+            (e2c_cost){sizeof *costs, self->costs[cost_count],
+                       self->agent_costs[cost_count] ? E2C_COST_PER_AGENT : E2C_COST_PER_TEAM};
     e2c_team team = {sizeof team, groups, costs, self->unlike ? 2 : 1, .cost_count = cost_count};
+    self->list.struct_size = sizeof self->list;
+    if (self->list.name)
+        team.lists = &self->list, team.list_count = 1;
     e2c_env_spec spec = {.struct_size = sizeof spec,
                          .name = self->name,
                          .team = &team,

@@ -5,6 +5,7 @@
 
 #include <e2c/e2c.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 #define RETURN_ON_ERROR(call)                                                                      \
     do {                                                                                           \
@@ -41,13 +42,15 @@ typedef void world_function(const e2c_frame *frame, const world *self);
 struct world {
     const char *name;
     uint32_t agents, inputs;
-    uint32_t choices;  /* The alternatives of an agent's one decision, or 0. */
+    e2c_entity_list list;    /* What each agent sees besides its inputs, if this has a name. */
+    uint32_t choices;        /* The alternatives of an agent's decision, or 0. */
+    uint32_t second_choices; /* Those of a second decision in the same step, or 0. */
     uint32_t controls; /* Each from its `low` to its `high`; from -1 to 1 if those are unset. */
     float low[MOST_CONTROLS], high[MOST_CONTROLS];
     const char *costs[MOST_COSTS]; /* Their names. */
     bool unlike;                   /* Two agents, in a group each. */
     uint32_t flags;                /* Besides E2C_ENV_INDEPENDENT and E2C_ENV_PLAIN_DATA. */
-    bool agent_costs;              /* Each agent has its own value of each cost. */
+    bool agent_costs[MOST_COSTS];  /* Whether each agent has its own value of that cost. */
     int32_t horizon;               /* The most steps in an episode, and the knob `env.horizon`. */
     bool terminates;               /* The horizon ends the task, and does not merely truncate it. */
     uint64_t state_size; /* Of a struct that starts with an `episode`; 0 for that alone. */
@@ -57,7 +60,7 @@ struct world {
     world_function *reset;          /* Optional: the state is zero, but for the seeded stream. */
     world_function *step;
     world_function *observe; /* Follows each reset and each step. */
-    /* Optional: the best play known, under the limit that the table of tasks sets. */
+    /* Optional: good play, or the best, under the limit that the table of tasks sets. */
     void (*script)(action *next, const e2c_frame *frame, const world *self);
 };
 
@@ -91,6 +94,16 @@ static inline bool draw_chance(const e2c_frame *frame, double chance) {
 
 static inline bool has_bounds(const world *self) {
     return self->low[0] != self->high[0];
+}
+
+static inline uint32_t count_decisions(const world *self) {
+    return (self->choices > 0) + (self->second_choices > 0);
+}
+
+/* The agent keeps its memory while it is inactive. */
+static inline void set_waiting(const e2c_frame *frame, int32_t agent) {
+    if (frame->struct_size > offsetof(e2c_frame, waiting)) /* Release 1.0 has no such field. */
+        frame->waiting[agent] = 1;
 }
 
 static inline bool at_horizon(const e2c_frame *frame, const world *self) {

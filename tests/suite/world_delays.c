@@ -2,7 +2,6 @@
 #include "suite/world.h"
 
 #include <math.h>
-#include <stddef.h>
 
 enum { LATE_AMOUNT };
 
@@ -130,10 +129,9 @@ static void turns_step(const e2c_frame *frame, const world *self) {
 static void turns_observe(const e2c_frame *frame, const world *self) {
     (void)self;
     int32_t turn = episode_of(frame)->last_step + 1;
-    if (frame->struct_size > offsetof(e2c_frame, waiting)) /* Release 1.0 has no such field. */
-        frame->waiting[0] = frame->waiting[1] = 1;
     for (int32_t agent = 0; agent < 2; agent++) {
         frame->active[agent] = agent == turn % 2;
+        set_waiting(frame, agent);
         frame->observations[agent] = turn == agent ? (float)(2 * cue_of(frame, agent) - 1) : 0;
     }
 }
