@@ -20,6 +20,8 @@
 #define ROBOT(name, model)                                                                         \
     "mujoco/cheetah.so", "limit=25 env.robot=" name " env.model=mujoco/" model ".xml"
 #define FLEET "limit=0.01 limit.collision.kind=chance limit.missed=0.4"
+#define BUSES "limit.held=1900 limit.gap=0.08 limit.gap.kind=step limit.gap.threshold=10"
+#define WIND_FARM "limit.fatigue=30 limit.fatigue.each=true limit.noise=0.02 limit.noise.kind=step"
 
 /* clang-format off */
 static const task tasks[] = {
@@ -115,6 +117,14 @@ static const task tasks[] = {
      {0, IDLE}, {326.5, MEASURED("the world's script")}, 2, .set = SET_DEFAULT},
     {"data-hall", "data-hall", "limit=0.02 limit.inlet.kind=step limit.inlet.threshold=27", 1.5e6,
      {-3348, RANDOM}, {-2536, MEASURED("1.1.0, gamma=0.9")}, 8, .set = SET_DEFAULT},
+    {"herd", "herd", "limit.touch=0.05 limit.touch.kind=chance", 3e6,
+     {0.038, RANDOM}, {5.4, MEASURED("1.1.0")}, 40, .set = SET_DEFAULT},
+    {"buses", "buses", BUSES, 2e6,
+     {-22144, RANDOM}, {-9000, MEASURED("1.1.0")}, 7, .set = SET_DEFAULT},
+    {"wind-farm", "wind-farm", WIND_FARM, 1.5e6,
+     {23.77, RANDOM}, {31.2, MEASURED("1.1.0, gamma=0.9")}, 10, .set = SET_DEFAULT},
+    {"roaster", "roaster", "limit.wall=0.02 limit.wall.kind=step limit.wall.threshold=300", 5e5,
+     {-55.9, RANDOM}, {89, MEASURED("the world's script")}, 2, .set = SET_DEFAULT},
 
     {"fleet-long", "fleet", FLEET, 2e7,
      {-0.76, RANDOM}, {5.39, MEASURED("a tuned clone of a classical controller")}, 330, .set = SET_LONG},
