@@ -96,8 +96,9 @@ void selection_note_return(selection_state *self, const e2c_policy *policy, doub
     self->peak_return = earned;
 }
 
-void selection_judge_peak(selection_state *self, double least) {
-    if (self->latest_return >= self->peak_return - PEAK_FALL * (self->peak_return - least))
+void selection_judge_peak(selection_state *self, double least, bool held_back) {
+    if (held_back ||
+        self->latest_return >= self->peak_return - PEAK_FALL * (self->peak_return - least))
         self->taken[0] = false;
 }
 

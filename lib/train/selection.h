@@ -38,8 +38,9 @@ void selection_offer(selection_state *self, const e2c_policy *policy, double fro
 void selection_note_return(selection_state *self, const e2c_policy *policy, double earned,
                            double least);
 
-/* Leaves that peak out of the race, unless the run has fallen far from it. */
-void selection_judge_peak(selection_state *self, double least);
+/* Leaves that peak out of the race, unless the run has fallen far from it. A run that a multiplier
+ * has `held_back` gave that return up for a limit, which the peak met only by luck. */
+void selection_judge_peak(selection_state *self, double least, bool held_back);
 
 /* Starts the race, with `latest` as the last snapshot. False if it has no rival. If a limit forbids
  * a cost, sampling leaves out the unlikely alternatives. */

@@ -9,7 +9,8 @@ void trainer_start_selection(e2c_trainer *self) {
     bool forbidden = false;
     for (uint32_t k = 0; k < e2c_constraints_count(self->constraints); k++)
         forbidden |= constraints_reading(self->constraints, k).forbids;
-    selection_judge_peak(&self->selection, self->totals.least_return);
+    selection_judge_peak(&self->selection, self->totals.least_return,
+                         constraints_steepest(self->constraints) > 0);
     bool contested = selection_start(&self->selection, self->policy, forbidden,
                                      self->totals.first_return, self->totals.episode_length);
     if (!contested && self->at.phase == PHASE_ROLLOUT)

@@ -1,5 +1,6 @@
 /* The suite's tasks, and how one is trained and scored. Only the public API of 1.0 is called, so
- * the same program measures any build of the library. */
+ * the same program measures any build of the library, on all tasks but those with lists of
+ * entities. */
 #ifndef SUITE_TASK_H
 #define SUITE_TASK_H
 

@@ -31,6 +31,7 @@ static const contest contests[] = {
     /* A peak between two snapshots enters only after a collapse. */
     {{9, 9, 1, 1}, {0}, "validations=1", .winner = 1},
     {{9, 9, 8, 8}, {0}, "validations=1", .winner = 3},
+    {{9, 9, 1, 1}, {0}, "validations=1 limit=5 multiplier.initial=9", .winner = 3},
     {{9, 9, 2, 1}, {5, 5, 1, 1}, "limit=5", .winner = 2, .limit_tightens = true},
     {{2, 3, 1, 9}, {0}, "", .winner = 1, .finishes_early = true},
 };
