@@ -57,10 +57,10 @@ static e2c_status play(e2c_job *self, workspace *work) {
 }
 
 static void show_random_policy(draft *out, const e2c_metrics *metrics, const e2c_team *agents) {
-    draft_print(out, "A random policy, on average over %.0f episodes:\n  return %.4g\n",
+    draft_print(out, "A random policy, on average over %.0f episodes:\n  return %.6g\n",
                 metrics->values[METRIC_EPISODES], metrics->values[METRIC_RETURN]);
     for (uint32_t i = 0; i < agents->cost_count; i++)
-        draft_print(out, "  cost %s %.4g\n", agents->costs[i].name,
+        draft_print(out, "  cost %s %.6g\n", agents->costs[i].name,
                     metrics->values[METRIC_COSTS + i]);
     draft_print(out, "  %.4g steps an episode, at %s steps/s on one thread\n",
                 metrics->values[METRIC_LENGTH], short_number(metrics->values[METRIC_SPEED]).text);
