@@ -297,8 +297,10 @@ static e2c_status gather_totals(e2c_constraints *self) {
     return E2C_OK;
 }
 
-static void steer(controller *self, const limit *rule, double episodes, double pace,
+static void steer(controller *self, const limit *rule, double episodes, double pace, bool waits,
                   const settings *options) {
+    if (waits && (self->cost.mean > self->aim || self->weight.value == 0))
+        return;
     bool rare = options->multiplier_scaled && rule->stated.kind == E2C_LIMIT_CHANCE &&
                 self->aim > 0 && self->aim * self->cost.exposure < LASTING_FAILURES;
     cost_error error =
@@ -325,17 +327,15 @@ static void update_limit(e2c_constraints *self, uint32_t index, double progress,
     whole->progress = progress;
     whole->aim += eased_excess(whole->first_cost - whole->aim, progress,
                                constraints_reading(self, index).multiplier, &self->options);
-    if (waits)
-        return;
     size_t first = self->first_share[index];
     if (!first)
-        steer(whole, rule, self->totals[index].episodes, pace, &self->options);
+        steer(whole, rule, self->totals[index].episodes, pace, waits, &self->options);
     for (size_t i = first; first && i < first + rule->member_count; i++) {
         controller *share = &self->controllers[i];
         estimate_update(&share->cost, &self->totals[i]);
         share->aim = whole->aim / rule->member_count;
         share->range = whole->range / rule->member_count;
-        steer(share, rule, self->totals[i].episodes, pace, &self->options);
+        steer(share, rule, self->totals[i].episodes, pace, waits, &self->options);
     }
 }
 

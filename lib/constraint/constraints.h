@@ -49,7 +49,7 @@ void constraints_forget_ended(e2c_constraints *self);
 
 /* Sums the ended episodes over ranks and moves the multipliers. `progress` is the share of the run
  * that is done; the automatic margin suits a test of `test_episodes`. An update that `waits`
- * measures the costs, and leaves the multipliers as they are. */
+ * measures the costs, and only lets multipliers fall. */
 e2c_status constraints_update(e2c_constraints *self, double progress, uint32_t test_episodes,
                               bool waits);
 

@@ -153,7 +153,9 @@ static void request_episode(rollout_buffer *self, lane *part, uint32_t instance)
     int place = failures_choose(&self->outcomes.failures, instance, seed, self->plan->keys.replay);
     moments_begin_episode(&self->moments, instance);
     if (place != NO_FAILURE) {
-        if (part->started && moments_return(&self->moments, instance, place)) {
+        /* An update takes up a GRU's memory only where a chunk begins. */
+        if (part->started && part->step % self->plan->chunk == 0 &&
+            moments_return(&self->moments, instance, place)) {
             outcomes_begin_exploring(&self->outcomes, &self->driver->env->frames[instance]);
             return;
         }
@@ -263,20 +265,24 @@ void rollout_start(rollout_buffer *self, uint64_t seed, bool fresh_episodes,
     driver_start(self->driver, (player){absorb, act, self});
 }
 
-enum { PAIRS, STEPS_APART, INTERVAL_SUMS };
+enum { PAIRS, STEPS_APART, DECISIONS, STEPS, INTERVAL_SUMS };
 
 static void add_intervals(double *sums, const rollout_buffer *self, const lane *part,
                           size_t instance, size_t agent) {
-    uint32_t since = 0, pairs = 0, apart = 0; /* `since` is 0 until its first decision. */
+    uint32_t decided = 0, pairs = 0, apart = 0;
+    uint32_t since = 0; /* 0 until its first decision in an episode. */
     for (uint32_t step = 0; step < self->plan->rollout; step++) {
         size_t slot = rollout_slot(self, part, step) + instance;
         bool acts = self->active[slot * self->plan->agent_count + agent];
+        decided += acts;
         pairs += acts && since;
         apart += acts ? since : 0;
         since = self->outcomes.endings[slot] ? 0 : acts ? 1 : since + (since > 0);
     }
     sums[PAIRS] += pairs;
     sums[STEPS_APART] += apart;
+    sums[DECISIONS] += decided;
+    sums[STEPS] += self->plan->rollout;
 }
 
 e2c_status rollout_decision_interval(double *interval, const rollout_buffer *self,
@@ -288,7 +294,8 @@ e2c_status rollout_decision_interval(double *interval, const rollout_buffer *sel
             for (size_t agent = 0; agent < self->plan->agent_count; agent++)
                 add_intervals(sums, self, part, i, agent);
     TRY(ranks_sum(hooks, sums, INTERVAL_SUMS));
-    *interval = sums[PAIRS] > 0 ? sums[STEPS_APART] / sums[PAIRS] : 1;
+    *interval =
+        sums[PAIRS] > 0 ? sums[STEPS_APART] / sums[PAIRS] : sums[STEPS] / fmax(sums[DECISIONS], 1);
     return E2C_OK;
 }
 

@@ -64,7 +64,8 @@ static inline bool bootstraps(bool endless, uint8_t ending) {
     return ending == ENDING_TRUNCATED && endless;
 }
 
-/* The mean steps from an agent's decision to its next in the same episode, over all ranks. */
+/* The mean steps from an agent's decision to its next in the same episode, over all ranks. If the
+ * rollout is too short to hold two, it is the steps for each decision. */
 e2c_status rollout_decision_interval(double *interval, const rollout_buffer *self,
                                      const e2c_hooks *hooks);
 

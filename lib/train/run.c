@@ -81,6 +81,16 @@ static e2c_status heed_news(e2c_trainer *self) {
     return E2C_OK;
 }
 
+/* Before the update, which may be the one that loses the skill. */
+static void note_return(e2c_trainer *self) {
+    const double *total = self->rollout.outcomes.total;
+    if (total[COUNT_EPISODES] > 0 && self->now.teacher_share == 0 &&
+        !(self->plan.constrained && constraints_any_broken(self->constraints)))
+        selection_note_return(&self->selection, self->policy,
+                              total[COUNT_RETURN] / total[COUNT_EPISODES],
+                              self->totals.least_return);
+}
+
 /* One iteration of E2C, after its rollout. */
 static e2c_status learn(e2c_trainer *self) {
     const e2c_hooks *hooks = &self->memory.hooks;
@@ -89,6 +99,7 @@ static e2c_status learn(e2c_trainer *self) {
     absorb_sums(self);
     TRY(heed_news(self));
     TRY(steer_multipliers(self));
+    note_return(self);
     self->totals.most_multiplier =
         fmax(self->totals.most_multiplier, constraints_steepest(self->constraints));
     TRY(advantages_compute(&self->advantages, self->at.iteration == 0, hooks));
@@ -131,15 +142,6 @@ static e2c_status ask_host(bool *paused, e2c_trainer *self) {
     return E2C_OK;
 }
 
-static void note_return(e2c_trainer *self) {
-    const double *total = self->rollout.outcomes.total;
-    if (total[COUNT_EPISODES] > 0 &&
-        !(self->plan.constrained && constraints_any_broken(self->constraints)))
-        selection_note_return(&self->selection, self->policy,
-                              total[COUNT_RETURN] / total[COUNT_EPISODES],
-                              self->totals.least_return);
-}
-
 static e2c_status finish_rollout(bool *paused, e2c_trainer *self) {
     double played = clock_seconds(), seconds = played - self->phase_start;
     double acting = driver_player_seconds(&self->driver, seconds);
@@ -150,7 +152,6 @@ static e2c_status finish_rollout(bool *paused, e2c_trainer *self) {
     self->at.iteration++;
     self->at.steps += self->plan.batch;
     self->at.episodes_under_way = true;
-    note_return(self);
     selection_offer(&self->selection, self->policy, self->now.progress,
                     plan_progress(&self->plan, self->at.steps));
     if (trainer_budget_spent(self))

@@ -97,8 +97,9 @@ void selection_note_return(selection_state *self, const e2c_policy *policy, doub
 }
 
 void selection_judge_peak(selection_state *self, double least, bool held_back) {
-    if (held_back ||
-        self->latest_return >= self->peak_return - PEAK_FALL * (self->peak_return - least))
+    bool kept_up =
+        self->latest_return >= self->peak_return - PEAK_FALL * (self->peak_return - least);
+    if (!isnan(self->peak_return) && (held_back || kept_up))
         self->taken[0] = false;
 }
 

@@ -211,7 +211,17 @@ START_TEST(the_trace_covers_ten_decisions) {
 }
 END_TEST
 
+START_TEST(decisions_may_lie_further_apart_than_a_rollout) {
+    toy task = {.play = act_now_and_then, .max_steps = 20, .cost = 10};
+    run self = run_open(&task, config_of("envs=4 rollout=10"));
+    run_iterations(self, 3);
+    ck_assert_double_eq_tol(trained(self, "gae"), 0.99, 1e-6);
+    run_close(self);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, decisions_may_lie_further_apart_than_a_rollout);
     tcase_add_loop_test(tests, the_trace_covers_ten_decisions, 1, 6);
     tcase_add_test(tests, a_reward_on_the_last_step_of_a_rollout_counts);
     tcase_add_test(tests, an_episodes_end_leaves_other_instances_alone);

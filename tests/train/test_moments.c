@@ -1,6 +1,7 @@
 /* In an environment of plain data, a rare failure is replayed from shortly before it. */
 #include "support/test.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,7 @@ typedef struct record {
     bool fated;
     uint64_t due[INSTANCES]; /* The step that would follow in each. */
     uint64_t jumps, repeated_resets, last_failure[INSTANCES], trace;
+    double most_kl;
 } record;
 
 static e2c_status reset(const e2c_frame *frame, void *user) {
@@ -55,7 +57,8 @@ static e2c_status step(const e2c_frame *frame, void *user) {
 }
 
 static e2c_progress pause_now_and_then(e2c_trainer *trainer, void *user) {
-    (void)user;
+    record *log = user;
+    log->most_kl = fmax(log->most_kl, metric_of(e2c_trainer_metrics(trainer), "losses/approx_kl"));
     double iteration = metric_of(e2c_trainer_metrics(trainer), "iteration");
     return iteration == 100 || iteration == 150 ? E2C_PAUSE : E2C_CONTINUE;
 }
@@ -85,14 +88,14 @@ static record train(uint32_t flags, int variant, const char *keys) {
     e2c_recording recording = {sizeof recording, 4, seen, .controls = done};
     if (variant & CLONED)
         assert_ok(e2c_trainer_imitate(trainer, &recording));
-    assert_ok(e2c_trainer_on_progress(trainer, pause_now_and_then, NULL));
+    assert_ok(e2c_trainer_on_progress(trainer, pause_now_and_then, &log));
     assert_ok(e2c_trainer_run(trainer));
     if (variant & RESUMED) {
         assert_ok(e2c_trainer_save(trainer, scratch_path("half")));
         e2c_trainer_destroy(trainer);
         assert_ok(e2c_trainer_create(&trainer, env, config));
         assert_ok(e2c_trainer_resume(trainer, scratch_path("half")));
-        assert_ok(e2c_trainer_on_progress(trainer, pause_now_and_then, NULL));
+        assert_ok(e2c_trainer_on_progress(trainer, pause_now_and_then, &log));
     }
     assert_ok(e2c_trainer_run(trainer));
     e2c_trainer_destroy(trainer);
@@ -132,7 +135,16 @@ START_TEST(a_resumed_run_has_the_same_moments) {
 }
 END_TEST
 
+/* One pass in one minibatch sees the policy that played, so every ratio is 1. */
+START_TEST(an_update_recalls_the_memory_that_a_replay_began_with) {
+    record log = train(E2C_ENV_PLAIN_DATA, 0, "actor.layers=gru8 chunk=10 precision=single");
+    ck_assert_uint_gt(log.jumps, 0);
+    ck_assert_double_lt(log.most_kl, 1e-12);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, an_update_recalls_the_memory_that_a_replay_began_with);
     tcase_add_test(tests, a_replay_starts_shortly_before_the_failure);
     tcase_add_test(tests, a_failure_decided_earlier_is_replayed_from_the_reset);
     tcase_add_test(tests, no_other_simulator_is_ever_put_back);

@@ -112,7 +112,18 @@ START_TEST(a_multiplier_waits_for_a_reward_but_not_for_ever) {
 }
 END_TEST
 
+START_TEST(a_waiting_multiplier_can_still_fall) {
+    toy task = {.play = cost_always, .cost_count = 1, .max_steps = 1};
+    run self =
+        run_open(&task, config_of("limit=2 steps=4000 envs=10 rollout=10 multiplier.initial=1"));
+    run_iterations(self, 5);
+    ck_assert_double_lt(trained(self, "multiplier/risk"), 0.5);
+    run_close(self);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, only_a_reward_with_news_quiets_the_entropy_reward, 0, REWARDS);
     tcase_add_loop_test(tests, a_multiplier_waits_for_a_reward_but_not_for_ever, 0, 4);
+    tcase_add_test(tests, a_waiting_multiplier_can_still_fall);
 }

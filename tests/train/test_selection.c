@@ -29,7 +29,7 @@ static const contest contests[] = {
     {{1, 3, 2, 1}, {1, 9, 2, 3}, "limit=5 method=mappo", .winner = 1},
     {{9, 9, 2, 1}, {0}, "validations=0", .winner = 3},
     /* A peak between two snapshots enters only after a collapse. */
-    {{9, 9, 1, 1}, {0}, "validations=1", .winner = 1},
+    {{9, 1, 1, 1}, {0}, "validations=1", .winner = 0},
     {{9, 9, 8, 8}, {0}, "validations=1", .winner = 3},
     {{9, 9, 1, 1}, {0}, "validations=1 limit=5 multiplier.initial=9", .winner = 3},
     {{9, 9, 2, 1}, {5, 5, 1, 1}, "limit=5", .winner = 2, .limit_tightens = true},
@@ -123,14 +123,18 @@ static void train_on_lies(run self, bool *lying) {
     assert_ok(e2c_trainer_run(self.trainer));
 }
 
+#define QUICK_LEARNER "threads=1 actor.layers=dense8 critic.layers=dense8 learning_rate=0.05 "
+
 START_TEST(more_training_never_delivers_worse_than_it_began_with) {
     bool lying = false;
-    toy task = {.play = mislead_training, .extra = &lying};
-    const char *keys = "threads=1 actor.layers=dense8 critic.layers=dense8 learning_rate=0.05";
+    toy task = {.play = mislead_training, .cost_count = 1, .extra = &lying};
+    const char *keys = _i < 2 ? QUICK_LEARNER
+                              : QUICK_LEARNER "episodes=300 limit=5 multiplier.initial=0.1 "
+                                              "multiplier.rate=0 multiplier.proportional=0";
     run first = run_whole(&task, config_of("steps=4000 %s", keys));
     ck_assert_double_eq(tested(first, "return"), 1);
     run more = run_open(&task, config_of("steps=100000 %s", keys));
-    if (_i) {
+    if (_i % 2) {
         assert_ok(e2c_trainer_save(first.trainer, scratch_path("done")));
         assert_ok(e2c_trainer_resume(more.trainer, scratch_path("done")));
         ck_assert_double_eq(trained(more, "steps"), trained(first, "steps"));
@@ -202,7 +206,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_best_policy_of_the_whole_run_is_tested, 0,
                         sizeof contests / sizeof *contests);
     tcase_add_loop_test(tests, greedy_acting_wins_unless_sampling_is_better, 0, 2);
-    tcase_add_loop_test(tests, more_training_never_delivers_worse_than_it_began_with, 0, 2);
+    tcase_add_loop_test(tests, more_training_never_delivers_worse_than_it_began_with, 0, 4);
     tcase_add_test(tests, a_warm_start_keeps_its_noise);
     tcase_add_loop_test(tests, a_run_that_goes_wrong_says_why, 0, 6);
     tcase_add_test(tests, a_run_says_what_auto_came_to);
