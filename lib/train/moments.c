@@ -133,7 +133,9 @@ void moments_begin_episode(moment_store *self, uint32_t instance) {
 
 /* Until a cost has been rare there are none, and the file is spared their room. */
 void moments_serialise(archive *file, moment_store *self) {
-    size_t places = self->arrays ? (size_t)self->env->instance_count * PLACES : 0;
+    if (!self->arrays)
+        return;
+    size_t places = (size_t)self->env->instance_count * PLACES;
     bool any = false;
     for (size_t i = 0; i < places; i++)
         any |= self->steps[i] != 0;

@@ -79,7 +79,7 @@ class AnySystem(Scratch):
         self.wait_for("killed/checkpoint.safetensors")
         victim.kill()
         victim.wait()
-        self.assertFalse((self.here / "killed/policy.safetensors").exists())
+        self.assertFalse((self.here / "killed/result.json").exists())
         self.e2c(*words, "threads=3", "--out", "killed", "--resume")
         self.assertEqual(tensors_of(self.here / "killed"), tensors_of(self.here / "whole"))
 
