@@ -1,18 +1,18 @@
 # make study   the sweeps behind docs/results.md, and their report, in $(STUDY). It takes about
-#              eight core-minutes. Run it again to go on after an interruption.
+#              twenty core-minutes. Run it again to go on after an interruption.
 
 .PHONY: study
 
 STUDY ?= runs/study
 TEAM_METHODS := method=c-mappo-team,e2c-team
 SHARING_METHODS := method=e2c,e2c-team
-FIVE := rover env.coupling=5 limit=16 steps=2e6
+SIX := rover env.coupling=6 limit=24 steps=3e6
 
 # A sweep exits with 3 if a run misses its limit, as unconstrained runs do.
 sweep = $(BUILD)/e2c sweep $2 --out $(STUDY)/$1 $(if $(JOBS),--jobs $(JOBS)) || [ $$? = 3 ]
 
 study: $(BUILD)/e2c
-	$(call sweep,rover-5,$(FIVE) $(TEAM_METHODS) seed=1..10)
+	$(call sweep,rover-6,$(SIX) $(TEAM_METHODS) seed=1..10)
 	$(call sweep,ferries,ferries $(SHARING_METHODS) seed=1..10)
 	$(BUILD)/e2c report $(STUDY)
 
