@@ -265,7 +265,7 @@ void rollout_start(rollout_buffer *self, uint64_t seed, bool fresh_episodes,
     driver_start(self->driver, (player){absorb, act, self});
 }
 
-enum { PAIRS, STEPS_APART, DECISIONS, STEPS, INTERVAL_SUMS };
+enum { PAIRS, STEPS_APART, DECISIONS, INTERVAL_SUMS };
 
 static void add_intervals(double *sums, const rollout_buffer *self, const lane *part,
                           size_t instance, size_t agent) {
@@ -282,7 +282,6 @@ static void add_intervals(double *sums, const rollout_buffer *self, const lane *
     sums[PAIRS] += pairs;
     sums[STEPS_APART] += apart;
     sums[DECISIONS] += decided;
-    sums[STEPS] += self->plan->rollout;
 }
 
 e2c_status rollout_decision_interval(double *interval, const rollout_buffer *self,
@@ -294,8 +293,9 @@ e2c_status rollout_decision_interval(double *interval, const rollout_buffer *sel
             for (size_t agent = 0; agent < self->plan->agent_count; agent++)
                 add_intervals(sums, self, part, i, agent);
     TRY(ranks_sum(hooks, sums, INTERVAL_SUMS));
+    double steps = (double)self->plan->batch * self->plan->agent_count;
     *interval =
-        sums[PAIRS] > 0 ? sums[STEPS_APART] / sums[PAIRS] : sums[STEPS] / fmax(sums[DECISIONS], 1);
+        sums[PAIRS] > 0 ? sums[STEPS_APART] / sums[PAIRS] : steps / fmax(sums[DECISIONS], 1);
     return E2C_OK;
 }
 
