@@ -2,7 +2,8 @@
  *
  * Each entity passes two small layers, the first shifted by the agent's own observation. A list's
  * encoding is each feature's largest value, which no crowd can dilute, and the features' mean under
- * attention. Neither grows with the count. docs/algorithm.md has the formulas. */
+ * attention. Neither grows with the count. The second layer has no ReLU: under one, training turns
+ * most features off for good. docs/algorithm.md has the formulas. */
 #include "nn/attention.h"
 
 #include "nn/dispatch.h"
@@ -93,7 +94,7 @@ static void describe(operation *self, arena *memory) {
                                            ENCODER_WIDTH, EMBED_DEVIATION);
             maps[MAP_FEATURES] = describe_map(memory, list, "features", ENCODER_WIDTH,
                                               ENCODER_WIDTH, FEATURE_DEVIATION);
-            maps[MAP_EMBED].rectified = maps[MAP_FEATURES].rectified = true;
+            maps[MAP_EMBED].rectified = true;
             maps[MAP_FEATURES].first = false;
             maps[MAP_FEATURES].first_bias = FEATURE_BIAS;
             self->map_count += LIST_MAPS;
@@ -293,7 +294,7 @@ static void backward_list(list_pass self) {
         entity_block block = next_block(&self);
         vector->pool_entities_backward(&block);
         affine_backward_parameters(&self.maps[MAP_FEATURES], gradient, block.feature_gradients,
-                                   block.hidden, block.features, block.entity_count, accumulate);
+                                   block.hidden, NULL, block.entity_count, accumulate);
         affine_backward_inputs(&self.maps[MAP_FEATURES], block.hidden_gradients,
                                block.feature_gradients, block.entity_count, false);
         affine_backward_parameters(&self.maps[MAP_EMBED], gradient, block.hidden_gradients,
@@ -340,7 +341,7 @@ static const char source[] =
     "            hidden[c] =\n"
     "                $_larger($_row(self, 3 * list + 1, c, step->scratch, size) + context[c], 0);\n"
     "        for (size_t c = 0; c < WIDTH; c++) {\n"
-    "            features[c] = $_larger($_row(self, 3 * list + 2, c, hidden, WIDTH), 0);\n"
+    "            features[c] = $_row(self, 3 * list + 2, c, hidden, WIDTH);\n"
     "            weights[c % HEADS] += context[WIDTH + c] * features[c];\n"
     "        }\n"
     "        for (size_t head = 0; head < HEADS; head++)\n"
@@ -379,7 +380,7 @@ static graph_value encode_in_graph(const operation *self, graph *out, graph_valu
                                           list->first_feature, list->entity_size);
     values = GRAPH_NODE(out, "Add", graph_affine(out, &maps[MAP_EMBED], values, false),
                         graph_slice(out, context, 0, ENCODER_WIDTH));
-    values = graph_affine(out, &maps[MAP_FEATURES], GRAPH_NODE(out, "Relu", values), true);
+    values = graph_affine(out, &maps[MAP_FEATURES], GRAPH_NODE(out, "Relu", values), false);
     values = GRAPH_NODE(out, "Mul", values, present);
 
     /* The product with this gives each feature the score of its head. */
@@ -395,8 +396,8 @@ static graph_value encode_in_graph(const operation *self, graph *out, graph_valu
     graph_value sum = graph_reduce(out, "ReduceSum", GRAPH_NODE(out, "Mul", weights, values), 1);
     graph_value total =
         GRAPH_NODE(out, "Add", graph_reduce(out, "ReduceSum", weights, 1), graph_number(out, 1));
-    graph_value both = graph_join(out, graph_reduce(out, "ReduceMax", values, 1),
-                                  GRAPH_NODE(out, "Div", sum, total));
+    graph_value peaks = GRAPH_NODE(out, "Relu", graph_reduce(out, "ReduceMax", values, 1));
+    graph_value both = graph_join(out, peaks, GRAPH_NODE(out, "Div", sum, total));
     return graph_reshape(out, both, false, ENCODING_SIZE);
 }
 

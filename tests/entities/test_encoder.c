@@ -257,6 +257,28 @@ START_TEST(an_untrained_encoder_tells_an_entity_of_zeros_from_none) {
 }
 END_TEST
 
+/* Else a policy that has learnt to ignore a list could never learn to heed it. */
+START_TEST(features_that_are_all_negative_still_learn) {
+    EACH_KERNELS(math) {
+        e2c_policy *policy = layered_policy(math, "dense16");
+        net *network = policy->actors[0].net;
+        const affine *embed = network->maps[1], *features = network->maps[2];
+        for (size_t i = 0; i < features->outputs; i++)
+            net_parameters(network)[features->bias + i] = -5;
+        float view[2 + 2 * SPAN_SIZE] = {0}, slopes[OUTPUTS] = {1, 2, 3}, size = 0;
+        span_write(view + 2, pattern(&policy->memory, "first", (size_t)ROOM * 3, 1), 5);
+        float *gradient = pattern(&policy->memory, "stale", net_parameter_count(network), 1);
+        net_tape *tape = net_tape_create(&policy->memory, network, 1, 1, true);
+        net_forward(network, tape, view, 1, 1, NULL, NULL);
+        net_backward(network, tape, slopes, gradient, false);
+        for (size_t i = 0; i < (size_t)embed->inputs * embed->outputs; i++)
+            size += fabsf(gradient[embed->weights + i]);
+        ck_assert_float_gt(size, 0.01f);
+        e2c_policy_destroy(policy);
+    }
+}
+END_TEST
+
 /* Empty lists encode as zeros, which leaves only the observations to round. */
 START_TEST(bf16_rounds_an_actors_encodings_but_not_its_observations) {
     EACH_KERNELS(math) for (uint32_t count = 0; count < 6; count += 5) {
@@ -297,6 +319,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, order_changes_only_rounding_and_other_rows_nothing);
     tcase_add_test(tests, empty_lists_leave_the_encoder_no_gradient);
     tcase_add_test(tests, an_untrained_encoder_tells_an_entity_of_zeros_from_none);
+    tcase_add_test(tests, features_that_are_all_negative_still_learn);
     tcase_add_test(tests, bf16_rounds_an_actors_encodings_but_not_its_observations);
     tcase_add_test(tests, huge_scores_do_not_overflow);
 }

@@ -44,7 +44,7 @@ class Encoder(nn.Module):
         used = torch.arange(entities.shape[-2])[:, None] < counts[..., None, None]
         shift, query = self.context(observations)[..., None, :].chunk(2, -1)
         hidden = (self.embed(entities.where(used, 0)) + shift).relu()
-        features = self.features(hidden).relu() * used
+        features = self.features(hidden) * used
         scores = (query * features).unflatten(-1, (-1, self.HEADS)).sum(-2)
         weights = (scores.clamp(max=self.LARGEST_SCORE).exp() * used).tile(self.WIDTH // self.HEADS)
         peaks = nn.functional.pad(features, (0, 0, 0, 1)).amax(-2)
