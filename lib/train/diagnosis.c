@@ -47,8 +47,8 @@ static void diagnose_return(e2c_trainer *self) {
     else if (does_nothing(self))
         say(&self->diagnosis,
             "The limits are met by doing next to nothing: the policy returns %s, where training "
-            "reached %s at a higher cost. Loosen a limit, raise `steps`, or put a limit on tasks "
-            "left undone.",
+            "reached %s at a higher cost. Loosen a limit, raise `steps`, start from a controller, "
+            "or put a limit on tasks left undone.",
             SHORT(tested), SHORT(self->totals.most_return));
 }
 
