@@ -389,6 +389,13 @@ void constraints_unwind(e2c_constraints *self) {
     }
 }
 
+void constraints_ease_from_worst(e2c_constraints *self) {
+    for (uint32_t k = 0; k < self->rules.count; k++) {
+        controller *whole = &self->controllers[k];
+        whole->first_cost = fmax(whole->first_cost, estimate_recent_mean(&whole->cost));
+    }
+}
+
 bool constraints_any_broken(const e2c_constraints *self) {
     for (uint32_t k = 0; k < self->rules.count; k++)
         if (estimate_recent_mean(&self->controllers[k].cost) >

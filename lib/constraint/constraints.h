@@ -68,6 +68,9 @@ limit_reading constraints_reading(const e2c_constraints *self, uint32_t index);
 /* For multipliers that rose while they had no say in the loss. */
 void constraints_unwind(e2c_constraints *self);
 
+/* For a run whose first cost was a teacher's: aims ease from the recent cost, if that is higher. */
+void constraints_ease_from_worst(e2c_constraints *self);
+
 /* Whether recent episodes are over a limit. */
 bool constraints_any_broken(const e2c_constraints *self);
 

@@ -132,6 +132,9 @@ static bool advice_failed(const guidance *self) {
 }
 
 void guidance_review(guidance *self, uint64_t steps, const double *total) {
+    /* A learner on its own meets dangers that the teacher kept it from, and needs time for them. */
+    if (self->dismissed && self->budget)
+        constraints_ease_from_worst(self->constraints);
     if (self->dismissed)
         return;
     double done = (double)steps / (double)self->budget;

@@ -140,6 +140,26 @@ START_TEST(a_teacher_that_only_seemed_safe_is_dropped) {
 }
 END_TEST
 
+START_TEST(the_aim_eases_for_accidents_that_begin_once_the_teacher_is_outgrown) {
+    toy task = lesson(POOR);
+    task.play = play_at_a_risk;
+    run self = run_open(&task, config_of(SMALL "teacher=true steps=51200 limit=0.01 "
+                                               "limit.risk.kind=chance multiplier.ease=1"));
+    do
+        run_iterations(self, 1);
+    while (trained(self, "reliance") > 0);
+    run_iterations(self, 20);
+    ck_assert_double_le(trained(self, "aim/risk"), 0.01);
+    task.cost = 0.5f;
+    run_iterations(self, 20);
+    ck_assert_double_gt(trained(self, "aim/risk"), 0.05);
+    while (trained(self, "progress") < 0.95)
+        run_iterations(self, 1);
+    ck_assert_double_le(trained(self, "aim/risk"), 0.01);
+    run_close(self);
+}
+END_TEST
+
 START_TEST(an_illegal_action_of_the_teacher_is_named) {
     static const char *const causes[] = {[NOT_FINITE] = "agent 2, control 0 is inf",
                                          [OUT_OF_BOUNDS] = "is 31, not from 10 to 30",
@@ -428,6 +448,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_poor_teacher_does_not_hold_the_policy_back, 0, 2);
     tcase_add_test(tests, a_multiplier_that_had_no_say_is_unwound);
     tcase_add_test(tests, a_teacher_that_only_seemed_safe_is_dropped);
+    tcase_add_test(tests, the_aim_eases_for_accidents_that_begin_once_the_teacher_is_outgrown);
     tcase_add_loop_test(tests, an_illegal_action_of_the_teacher_is_named, NOT_FINITE, SILENT + 1);
     tcase_add_test(tests, a_teacher_must_be_offered);
     tcase_add_loop_test(tests, the_teacher_itself_is_tested_and_replayed, 0, 2);
