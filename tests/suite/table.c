@@ -125,6 +125,10 @@ static const task tasks[] = {
      {23.77, RANDOM}, {31.2, MEASURED("1.1.0, gamma=0.9")}, 10, .set = SET_DEFAULT},
     {"roaster", "roaster", "limit.wall=0.02 limit.wall.kind=step limit.wall.threshold=300", 5e5,
      {-55.9, RANDOM}, {89, MEASURED("the world's script")}, 2, .set = SET_DEFAULT},
+    {"tugs", "tugs", "limit=0.01 limit.fender.kind=chance", 1e6,
+     {-21.1, RANDOM}, {-2.4, MEASURED("1.1.0")}, 5, .set = SET_DEFAULT},
+    {"sprayer", "sprayer", "limit=0.01 limit.strike.kind=chance", 1e6,
+     {0.0243, RANDOM}, {0.234, MEASURED("1.1.0, gamma=0.95")}, 4, .set = SET_DEFAULT},
 
     {"fleet-long", "fleet", FLEET, 2e7,
      {-0.76, RANDOM}, {5.39, MEASURED("a tuned clone of a classical controller")}, 330, .set = SET_LONG},

@@ -13,7 +13,8 @@ static const world *const worlds[] = {
     &acrobot_world,    &mountain_car_world, &mountain_car_continuous_world,
     &foraging_world,   &drones_world,       &trencher_world,
     &plate_mill_world, &data_hall_world,    &herd_world,
-    &buses_world,      &wind_farm_world,    &roaster_world};
+    &buses_world,      &wind_farm_world,    &roaster_world,
+    &tugs_world,       &sprayer_world};
 
 const world *world_at(uint32_t index) {
     return index < sizeof worlds / sizeof *worlds ? worlds[index] : NULL;
