@@ -14,9 +14,10 @@ typedef struct ledger {
 typedef struct controller {
     estimate cost;
     double aim;
-    double range;                /* The widest cost_range so far. */
-    double first_cost, progress; /* The first mean measured, and when the last was. */
-    double noise; /* The moving mean of the error's, for the episodes of a usual update. */
+    double range;      /* The widest cost_range so far. */
+    double first_cost; /* The first mean measured; after a teacher, the highest since. */
+    double progress;   /* When the last mean was measured. */
+    double noise;      /* The moving mean of the error's, for the episodes of a usual update. */
     multiplier weight;
     double reach; /* Of the unseen episode that the test will make room for. */
 } controller;

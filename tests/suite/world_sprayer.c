@@ -18,9 +18,8 @@ static const float rut_size = 0.018f, sway_kept = 0.7f, roughness = 0.07f, least
 static const float wing_width = 12, best_height = 0.3f, height_tolerance = 0.25f, hectare = 1e4f;
 
 typedef struct wing {
-    float crop[RAYS + 1],
-        slope; /* The crop's height at each whole metre, from the last one passed. */
-    float tip, rate, sway;
+    float crop[RAYS + 1]; /* Its height at each whole metre, from the last one passed. */
+    float slope, tip, rate, sway;
 } wing;
 
 typedef struct field {
