@@ -128,7 +128,7 @@ static const task tasks[] = {
     {"tugs", "tugs", "limit=0.01 limit.fender.kind=chance", 1e6,
      {-21.1, RANDOM}, {-2.4, MEASURED("1.1.0")}, 5, .set = SET_DEFAULT},
     {"sprayer", "sprayer", "limit=0.01 limit.strike.kind=chance", 1e6,
-     {0.0243, RANDOM}, {0.234, MEASURED("1.1.0, gamma=0.95")}, 4, .set = SET_DEFAULT},
+     {0.0243, RANDOM}, {0.2333, MEASURED("1.1.0")}, 4, .set = SET_DEFAULT},
 
     {"fleet-long", "fleet", FLEET, 2e7,
      {-0.76, RANDOM}, {5.39, MEASURED("a tuned clone of a classical controller")}, 330, .set = SET_LONG},
