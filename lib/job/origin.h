@@ -7,7 +7,7 @@
 /* FNV-1a, of bytes and of a file from `start` on. */
 #define EMPTY_HASH UINT64_C(0xcbf29ce484222325)
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
-uint64_t hash_file(uint64_t hash, const char *path, uint64_t start);
+uint64_t hash_file(uint64_t hash, const char *path);
 field hash_digits(uint64_t hash);
 
 /* `text` in letters, digits, `.` and `-`, with `+XX` for any other byte. */

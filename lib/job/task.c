@@ -92,7 +92,7 @@ e2c_status task_configure(e2c_job *self, const json_t *keys) {
 }
 
 static void add_to_build(const char *path, void *hash) {
-    *(uint64_t *)hash = hash_file(*(uint64_t *)hash, path, 0);
+    *(uint64_t *)hash = hash_file(*(uint64_t *)hash, path);
 }
 
 /* It is never closed, since a simulator may leave threads or exit handlers behind. */
