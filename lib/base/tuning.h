@@ -128,6 +128,11 @@
 #define NEWS_KEPT 0.98
 #define UNEXPLAINED_POWER 3
 
+/* A search starts again, at this iteration and at each double of it, if under this share of
+ * episodes bring news. */
+#define FIRST_RESTART 64
+#define FUTILE_SHARE 0.05
+
 /* The multipliers wait until that sum is so large, for at most this share of `multiplier.ease`. */
 #define AWAITED_NEWS 300
 #define LONGEST_WAIT 0.5

@@ -82,8 +82,8 @@ e2c_status policy_create_blank(e2c_policy **created, const e2c_team *description
     return policy_allocate(self, NULL);
 }
 
-void policy_initialise(e2c_policy *self, const settings *keys) {
-    uint64_t seed = random_branch((uint64_t)keys->seed, SEED_ACTORS);
+void policy_initialise(e2c_policy *self, const settings *keys, uint64_t attempt) {
+    uint64_t seed = random_branch((uint64_t)keys->seed, SEED_ACTORS) + attempt;
     for (uint32_t a = 0; a < self->actor_count; a++) {
         const actor *each = &self->actors[a];
         net_initialise(each->net, random_branch(seed, a), HEAD_GAIN);
@@ -101,7 +101,7 @@ e2c_status e2c_policy_create(e2c_policy **policy, const e2c_team *team_descripti
     settings keys = config_settings(config);
     e2c_status status = policy_create_blank(policy, team_description, config);
     if (status == E2C_OK)
-        policy_initialise(*policy, &keys);
+        policy_initialise(*policy, &keys, 0);
     fpmode_restore(host);
     if (status != E2C_OK) {
         e2c_policy_destroy(*policy);

@@ -137,6 +137,18 @@ bool news_awaited(const news_history *self, const plan *run, double progress) {
     return self->sum < AWAITED_NEWS && progress < LONGEST_WAIT * run->keys.multiplier_ease;
 }
 
+/* The entropy reward counts visits within an episode, so a team that follows it settles on one wide
+ * tour. If the task's reward is not on that tour, more of the same will not find it. */
+bool news_give_up(news_history *self, const plan *run, const schedule *now, uint64_t iterations) {
+    bool due = iterations >= FIRST_RESTART && (iterations & (iterations - 1)) == 0;
+    double episodes = self->rollouts * (double)run->batch / now->horizon;
+    bool futile = FUTILE_SHARE * episodes > self->sum + 1 && lead_of_exploration(self) > 1;
+    if (!due || !futile || !run->explores || !news_awaited(self, run, now->progress))
+        return false;
+    self->drought = self->longest_drought = 0;
+    return true;
+}
+
 void news_serialise(archive *file, news_history *self) {
     ARCHIVE_FIELD(file, self, 1, sum, "news");
     ARCHIVE_FIELD(file, self, 1, rollouts, "news");

@@ -91,6 +91,14 @@ static void note_return(e2c_trainer *self) {
                               self->totals.least_return);
 }
 
+/* Only actors that have learned nothing but to explore, and so have nothing to lose. */
+static void restart_futile_search(e2c_trainer *self) {
+    uint64_t iterations = self->at.iteration + 1;
+    bool blank = !self->at.warm && !self->plan.keys.teacher && self->totals.most_multiplier == 0;
+    if (blank && news_give_up(&self->totals.news, &self->plan, &self->now, iterations))
+        policy_initialise(self->policy, &self->plan.keys, iterations);
+}
+
 /* One iteration of E2C, after its rollout. */
 static e2c_status learn(e2c_trainer *self) {
     const e2c_hooks *hooks = &self->memory.hooks;
@@ -106,6 +114,7 @@ static e2c_status learn(e2c_trainer *self) {
     TRY(trust_mark(&self->trust));
     TRY(ppo_update(&self->ppo, &self->optimiser, random_branch(shuffle_seed, hooks->rank), hooks));
     TRY(trust_enforce(&self->trust, hooks));
+    restart_futile_search(self);
     if (self->entropy)
         TRY(entropy_calibrate(self->entropy));
     guidance_review(&self->guidance, self->at.steps, self->rollout.outcomes.total);

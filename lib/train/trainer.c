@@ -60,7 +60,7 @@ static e2c_status assemble(e2c_trainer *self, const e2c_config *config) {
     self->totals.first_return = self->totals.least_return = self->totals.most_return = NAN;
     TRY(report_init(self));
     /* Last, so that a run that is too large is refused before its weights take time and memory. */
-    policy_initialise(self->policy, &self->plan.keys);
+    policy_initialise(self->policy, &self->plan.keys, 0);
     if (self->plan.keys.teacher)
         guidance_begin(&self->guidance, self->policy);
     critics_initialise(&self->critics, &self->plan.keys);
