@@ -49,6 +49,8 @@ e2c_status policy_allocate(e2c_policy *self, archive *file);
  * leaves `*created` to be destroyed whatever its status. */
 e2c_status policy_create_blank(e2c_policy **created, const e2c_team *description,
                                const e2c_config *config);
+
+/* Each `attempt` of a run draws other weights. */
 void policy_initialise(e2c_policy *self, const settings *keys, uint64_t attempt);
 
 static inline normaliser *policy_entity_normaliser(const e2c_policy *self, uint32_t group) {

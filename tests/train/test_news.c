@@ -1,5 +1,6 @@
 /* The entropy reward leads once the task's reward has long had nothing to teach, and the myopic
- * advantage counts where it is dense. Multipliers wait for it. */
+ * advantage counts where it is dense. Multipliers wait for it, and a futile search for it starts
+ * again. */
 #include "support/toy.h"
 
 #include <math.h>
@@ -122,8 +123,50 @@ START_TEST(a_waiting_multiplier_can_still_fall) {
 }
 END_TEST
 
+static e2c_status pay_always(const e2c_frame *frame, toy_state *state, const toy *self) {
+    (void)state;
+    *frame->rewards = *self->reward;
+    return E2C_OK;
+}
+
+START_TEST(only_a_search_that_has_found_nothing_starts_again) {
+    static const struct {
+        const char *keys;
+        float reward;
+        bool warm;
+        uint32_t restarts; /* After iteration 64, and 128. By 256 the multipliers' wait is over. */
+    } cases[] = {{"", 0, false, 2},
+                 {"", 1, false, 0},
+                 {"", 0, true, 0},
+                 {"method=c-mappo-team", 0, false, 0},
+                 {"multiplier.initial=1 multiplier.rate=0", 0, false, 0}};
+    toy task = {.play = pay_always, .cost_count = 1, .max_steps = 1, .reward = {cases[_i].reward}};
+    run self = run_open(&task, config_of("limit=1 steps=8000 envs=1 rollout=8 learning_rate=0 "
+                                         "actor.layers=dense8 critic.layers=dense8 "
+                                         "actor.learn_deviation=false %s",
+                                         cases[_i].keys));
+    if (cases[_i].warm) {
+        e2c_policy *first;
+        assert_ok(e2c_policy_create(&first, e2c_env_describe(self.env)->team, self.config));
+        assert_ok(e2c_trainer_warm_start(self.trainer, first));
+        e2c_policy_destroy(first);
+    }
+    run_iterations(self, 10);
+    uint32_t restarts = 0;
+    for (uint32_t iteration = 11; iteration <= 260; iteration++) {
+        uint64_t before = run_digest(self);
+        run_iterations(self, 1);
+        if (run_digest(self) != before)
+            ck_assert_uint_eq(iteration, 64u << restarts++);
+    }
+    ck_assert_uint_eq(restarts, cases[_i].restarts);
+    run_close(self);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, only_a_reward_with_news_quiets_the_entropy_reward, 0, REWARDS);
     tcase_add_loop_test(tests, a_multiplier_waits_for_a_reward_but_not_for_ever, 0, 4);
     tcase_add_test(tests, a_waiting_multiplier_can_still_fall);
+    tcase_add_loop_test(tests, only_a_search_that_has_found_nothing_starts_again, 0, 5);
 }
