@@ -165,15 +165,18 @@
 #define REVIEWED_EPISODES 64
 
 /* The advice ends too if, from this share of the run on, the learner is so many standard errors
- * over a limit in spite of it. */
+ * over a limit in spite of it. That takes some fifty accidents, and PPO learns little from fewer.
+ */
 #define ADVICE_JUDGED 0.4
-#define ADVICE_ERRORS 3
+#define ADVICE_ERRORS 7
 #define UNWOUND_MULTIPLIER 0.3 /* The most that a λ keeps when a teacher that is unsafe leaves. */
 
-/* Imitation, at full reliance: its weight, the factor on the trust region, and the added epochs. */
+/* Imitation, at full reliance: its weight, the factor on the trust region, the added epochs, and
+ * the actors' weight decay. */
 #define IMITATION_WEIGHT 2
 #define IMITATION_RADIUS 1000
 #define IMITATION_EPOCHS 2
+#define IMITATION_DECAY 0.05
 #define IMITATION_KNEE 0.1 /* The error, in half-widths, past which a control's loss is linear. */
 
 /* A recording. Until its clone is outgrown, the trust region is this share of the usual. It opens

@@ -283,8 +283,23 @@ static void shuffle(uint32_t *order, uint32_t count, uint64_t *stream) {
     }
 }
 
+/* For all of the steps at once. The log standard deviations are no weights. */
+static void decay_actors(const sharded_optimiser *self) {
+    double steps = (double)self->task.epochs * self->minibatches;
+    for (uint32_t i = 0; i < self->data->learner_count; i++) {
+        const learner *one = &self->data->learners[i];
+        double rate = self->task.learning_rate * self->rate_gains[i];
+        float kept = (float)exp(-self->task.actor_decay * rate * steps);
+        float *weights = net_parameters(one->net);
+        for (size_t j = one->record ? net_extras_offset(one->net) : 0; j-- > 0;)
+            weights[j] *= kept;
+    }
+}
+
 e2c_status optimiser_run(sharded_optimiser *self, descent task, const e2c_hooks *hooks) {
     self->task = task;
+    if (task.actor_decay > 0)
+        decay_actors(self);
     for (uint32_t i = 0; i < self->shards.count; i++)
         memset(self->shards.at[i].sums, 0, self->sum_count * sizeof(double));
     for (int64_t epoch = 1; epoch <= task.epochs; epoch++) {

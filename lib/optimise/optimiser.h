@@ -25,6 +25,7 @@ typedef struct descent {
     int64_t epochs;
     double learning_rate, gradient_norm; /* Each network's gradient is clipped to that norm. */
     uint64_t seed;                       /* Decides the minibatches. */
+    double actor_decay;                  /* Decoupled weight decay (Loshchilov and Hutter, 2019). */
 } descent;
 
 typedef struct sharded_optimiser {

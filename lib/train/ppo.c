@@ -224,7 +224,12 @@ e2c_status ppo_update(const ppo_loss *self, sharded_optimiser *optimiser, uint64
         for (uint32_t a = one->first_agent; a < one->first_agent + one->agent_count; a++)
             *rows += one->record ? self->advantages->active_steps[a] : (double)self->plan->batch;
     }
-    descent task = {
-        backward, self, self->now->epochs, self->now->learning_rate, keys->gradient_norm, seed};
+    descent task = {.backward = backward,
+                    .loss = self,
+                    .epochs = self->now->epochs,
+                    .learning_rate = self->now->learning_rate,
+                    .gradient_norm = keys->gradient_norm,
+                    .seed = seed,
+                    .actor_decay = IMITATION_DECAY * self->now->reliance};
     return optimiser_run(optimiser, task, hooks);
 }

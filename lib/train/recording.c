@@ -145,12 +145,12 @@ static e2c_status fit_actors(playback *self, e2c_trainer *trainer) {
             random_branch(random_branch(~seed_for(trainer, SEED_SHUFFLE), i), hooks->rank);
         double left = 1 - (double)i / (double)count;
         TRY(ranks_agree(hooks, play(self, seed, i == 0)));
-        descent task = {backward,
-                        &self->rollout->advice,
-                        1,
-                        run->keys.learning_rate * left,
-                        run->keys.gradient_norm,
-                        seed};
+        descent task = {.backward = backward,
+                        .loss = &self->rollout->advice,
+                        .epochs = 1,
+                        .learning_rate = run->keys.learning_rate * left,
+                        .gradient_norm = run->keys.gradient_norm,
+                        .seed = seed};
         if (i > 0)
             TRY(optimiser_run(&self->optimiser, task, hooks));
         inputs_forget_context(&self->rollout->inputs);

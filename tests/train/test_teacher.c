@@ -1,4 +1,5 @@
 /* Starting from a controller: the environment's own, or a recording. */
+#include "policy/policy.h"
 #include "support/toy.h"
 
 #include <math.h>
@@ -85,6 +86,29 @@ START_TEST(a_good_teacher_is_matched_early_and_there_is_no_dip) {
 }
 END_TEST
 
+static e2c_status play_blind(const e2c_frame *frame, toy_state *state, const toy *self) {
+    e2c_status status = play(frame, state, self);
+    for (int i = 0; i < AGENTS; i++)
+        frame->observations[i] = 0;
+    return status;
+}
+
+/* A weight on an input that is always 0 has no gradient. */
+START_TEST(weights_decay_only_in_imitation) {
+    toy task = lesson(GOOD);
+    task.play = play_blind;
+    run self = run_open(&task, config_of(SMALL "steps=25600 optimiser=adam learning_rate=0.01 "
+                                               "epochs=4 minibatches=4 teacher=%s",
+                                         _i ? "true" : "false"));
+    const float *weight = net_parameters(e2c_trainer_policy(self.trainer)->actors[0].net);
+    double first = *weight;
+    run_iterations(self, 1);
+    enum { OPTIMISER_STEPS = (4 + 2) * 4 };
+    ck_assert_double_eq_tol(*weight / first, _i ? exp(-0.05 * 0.01 * OPTIMISER_STEPS) : 1, 1e-6);
+    run_close(self);
+}
+END_TEST
+
 /* This one is also safe, so that the limit would keep it on. */
 START_TEST(a_poor_teacher_does_not_hold_the_policy_back) {
     toy task = lesson(POOR);
@@ -123,6 +147,7 @@ static e2c_status play_at_a_risk(const e2c_frame *frame, toy_state *state, const
     return play(frame, state, self);
 }
 
+/* But not for a few accidents, which the noise of a high learning rate causes too. */
 START_TEST(a_teacher_that_only_seemed_safe_is_dropped) {
     toy task = lesson(GOOD);
     task.play = play_at_a_risk;
@@ -130,12 +155,12 @@ START_TEST(a_teacher_that_only_seemed_safe_is_dropped) {
                                                "limit.risk.kind=chance"));
     do {
         run_iterations(self, 1);
-        task.cost = trained(self, "progress") > 0.05 ? 0.04f : 0;
+        task.cost = trained(self, "progress") > 0.05 ? (_i ? 0.06f : 0.025f) : 0;
     } while (trained(self, "progress") < 0.39);
     ck_assert_double_gt(trained(self, "reliance"), 0.5);
     while (trained(self, "progress") < 0.8)
         run_iterations(self, 1);
-    ck_assert_double_eq(trained(self, "reliance"), 0);
+    ck_assert_int_eq(trained(self, "reliance") == 0, _i);
     run_close(self);
 }
 END_TEST
@@ -445,9 +470,10 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_good_teacher_is_matched_early_and_there_is_no_dip, 0, 3);
+    tcase_add_loop_test(tests, weights_decay_only_in_imitation, 0, 2);
     tcase_add_loop_test(tests, a_poor_teacher_does_not_hold_the_policy_back, 0, 2);
     tcase_add_test(tests, a_multiplier_that_had_no_say_is_unwound);
-    tcase_add_test(tests, a_teacher_that_only_seemed_safe_is_dropped);
+    tcase_add_loop_test(tests, a_teacher_that_only_seemed_safe_is_dropped, 0, 2);
     tcase_add_test(tests, the_aim_eases_for_accidents_that_begin_once_the_teacher_is_outgrown);
     tcase_add_loop_test(tests, an_illegal_action_of_the_teacher_is_named, NOT_FINITE, SILENT + 1);
     tcase_add_test(tests, a_teacher_must_be_offered);
