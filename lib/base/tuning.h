@@ -128,14 +128,23 @@
 #define NEWS_KEPT 0.98
 #define UNEXPLAINED_POWER 3
 
-/* A search starts again, at this iteration and at each double of it, if under this share of
- * episodes bring news. */
+/* Actors may start again at this iteration and at each double of it, up to a share of the run. A
+ * search for the reward is futile if under this share of episodes bring news. */
 #define FIRST_RESTART 64
+#define LAST_RESTART 0.5
 #define FUTILE_SHARE 0.05
 
 /* The multipliers wait until that sum is so large, for at most this share of `multiplier.ease`. */
 #define AWAITED_NEWS 300
 #define LONGEST_WAIT 0.5
+
+/* While only a share of episodes bring news, λ's ceiling rises with this power of that share, or
+ * toward an ample sum of news. From the end of the longest wait it also rises with a power of the
+ * time, and then it is gone. */
+#define SUCCESS_POWER 4
+#define AMPLE_NEWS 2000
+#define PATIENCE_POWER 3
+#define PATIENCE_END 0.8
 
 /* A cost is rare if its deviation is so many times its mean or its aim. An episode went wrong if it
  * was so many deviations over the mean. It is forgotten once so many replays in a row end alike. */

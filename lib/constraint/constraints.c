@@ -381,11 +381,11 @@ limit_reading constraints_reading(const e2c_constraints *self, uint32_t index) {
     return reading;
 }
 
-void constraints_unwind(e2c_constraints *self) {
+void constraints_cap(e2c_constraints *self, double most) {
     for (size_t i = 0; i < self->account_count; i++) {
         multiplier *weight = &self->controllers[i].weight;
-        weight->integral = fmin(weight->integral, UNWOUND_MULTIPLIER);
-        weight->value = fmin(weight->value, UNWOUND_MULTIPLIER);
+        weight->integral = fmin(weight->integral, most);
+        weight->value = fmin(weight->value, most);
     }
 }
 
@@ -401,6 +401,17 @@ bool constraints_any_broken(const e2c_constraints *self) {
         if (estimate_recent_mean(&self->controllers[k].cost) >
             limit_at_most(&self->rules.at[k]).value)
             return true;
+    return false;
+}
+
+bool constraints_any_stuck(const e2c_constraints *self) {
+    for (uint32_t k = 0; k < self->rules.count; k++) {
+        const controller *whole = &self->controllers[k];
+        double excess = estimate_recent_mean(&whole->cost) - fmax(whole->first_cost, whole->aim);
+        bool high = constraints_reading(self, k).multiplier > 0.5 * self->options.multiplier_max;
+        if (high && excess > estimate_deviation(&whole->cost))
+            return true;
+    }
     return false;
 }
 

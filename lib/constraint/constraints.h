@@ -65,8 +65,12 @@ typedef struct limit_reading {
 
 limit_reading constraints_reading(const e2c_constraints *self, uint32_t index);
 
-/* For multipliers that rose while they had no say in the loss. */
-void constraints_unwind(e2c_constraints *self);
+/* Whether a multiplier is near its ceiling, and yet its cost is a standard deviation above both the
+ * aim and the untrained policy's. */
+bool constraints_any_stuck(const e2c_constraints *self);
+
+/* Takes back what any multiplier, or its integral, has over `most`. */
+void constraints_cap(e2c_constraints *self, double most);
 
 /* For a run whose first cost was a teacher's: aims ease from the recent cost, if that is higher. */
 void constraints_ease_from_worst(e2c_constraints *self);

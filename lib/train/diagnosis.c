@@ -1,5 +1,6 @@
 #include "train/diagnosis.h"
 
+#include "base/tuning.h"
 #include "platform/locale.h"
 #include "system/number.h"
 #include "train/trainer.h"
@@ -52,18 +53,32 @@ static void diagnose_return(e2c_trainer *self) {
             SHORT(tested), SHORT(self->totals.most_return));
 }
 
+static bool held_for_rare_successes(const e2c_trainer *self) {
+    const running_totals *sums = &self->totals;
+    return sums->most_return > 0 &&
+           news_ceiling(&sums->news, &self->plan, 0, sums->episode_length) < STRAIN;
+}
+
 static void diagnose_multipliers(e2c_trainer *self) {
-    double ceiling = self->plan.keys.multiplier_max;
     for (uint32_t k = 0; self->plan.constrained && k < self->plan.rules->count; k++) {
         const e2c_finding *found = e2c_verdict_finding(self->test.verdict, k);
-        if (found->met || !constraints_reading(self->constraints, k).saturated)
-            continue;
-        say(&self->diagnosis,
-            "The multiplier of %s is at or near its ceiling of %s, and the limit is still not met. "
-            "It may "
-            "be out of reach of any policy, or need more `steps`. Watch the costliest replay.",
-            found->limit->name, SHORT(ceiling));
-        return;
+        bool saturated = constraints_reading(self->constraints, k).saturated;
+        if (!found->met && saturated) {
+            say(&self->diagnosis,
+                "The multiplier of %s is at or near its ceiling of %s, and the limit is still not "
+                "met. It may be out of reach of any policy, or need more `steps`. Watch the "
+                "costliest replay.",
+                found->limit->name, SHORT(self->plan.keys.multiplier_max));
+            return;
+        }
+        if (found->outcome == E2C_OUTCOME_OVER && held_for_rare_successes(self)) {
+            say(&self->diagnosis,
+                "The multiplier of %s was held low until late, because few episodes earn a reward. "
+                "The limit may be out of reach of any policy, or need more `steps`. "
+                "`multiplier.ease=0` enforces it from the start.",
+                found->limit->name);
+            return;
+        }
     }
 }
 

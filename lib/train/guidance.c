@@ -148,7 +148,7 @@ void guidance_review(guidance *self, uint64_t steps, const double *total) {
     self->dismissed = self->plan->keys.teacher && done >= ADVICE_END &&
                       (isnan(greatest_need(self)) || advice_failed(self));
     if (self->dismissed)
-        constraints_unwind(self->constraints);
+        constraints_cap(self->constraints, UNWOUND_MULTIPLIER);
     if (self->learner.episodes < REVIEWED_EPISODES)
         return;
     self->dismissed |= outgrown(self);

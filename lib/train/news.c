@@ -137,13 +137,27 @@ bool news_awaited(const news_history *self, const plan *run, double progress) {
     return self->sum < AWAITED_NEWS && progress < LONGEST_WAIT * run->keys.multiplier_ease;
 }
 
+/* While most attempts at the task fail, and cost, a moderate λ already makes it best to attempt
+ * nothing, and then the skill stops growing. The scale is that on which the multiplier moves. */
+double news_ceiling(const news_history *self, const plan *run, double progress,
+                    double episode_length) {
+    const settings *keys = &run->keys;
+    double wait = LONGEST_WAIT * keys->multiplier_ease;
+    double success = news_mean(self) * episode_length / (double)run->batch;
+    double late = wait > 0 ? fmax(progress - wait, 0) / (PATIENCE_END - wait) : 1;
+    double share =
+        fmax(fmax(pow(success, SUCCESS_POWER), self->sum / AMPLE_NEWS), pow(late, PATIENCE_POWER));
+    double whole = asinh(keys->multiplier_max / MULTIPLIER_KNEE);
+    return share < 1 ? fmax(MULTIPLIER_KNEE * sinh(share * whole), keys->multiplier_initial)
+                     : INFINITY;
+}
+
 /* The entropy reward counts visits within an episode, so a team that follows it settles on one wide
  * tour. If the task's reward is not on that tour, more of the same will not find it. */
-bool news_give_up(news_history *self, const plan *run, const schedule *now, uint64_t iterations) {
-    bool due = iterations >= FIRST_RESTART && (iterations & (iterations - 1)) == 0;
+bool news_give_up(news_history *self, const plan *run, const schedule *now) {
     double episodes = self->rollouts * (double)run->batch / now->horizon;
     bool futile = FUTILE_SHARE * episodes > self->sum + 1 && lead_of_exploration(self) > 1;
-    if (!due || !futile || !run->explores || !news_awaited(self, run, now->progress))
+    if (!futile || !run->explores || !news_awaited(self, run, now->progress))
         return false;
     self->drought = self->longest_drought = 0;
     return true;

@@ -29,9 +29,13 @@ void news_weigh(schedule *now, const news_history *self, const plan *run, double
 /* Whether the multipliers still wait for the task to be found. */
 bool news_awaited(const news_history *self, const plan *run, double progress);
 
-/* Whether the search for the task's reward should start again from new weights, after so many
- * iterations. If so, its droughts are forgotten. */
-bool news_give_up(news_history *self, const plan *run, const schedule *now, uint64_t iterations);
+/* The most that a multiplier may be, if the task pays for success. */
+double news_ceiling(const news_history *self, const plan *run, double progress,
+                    double episode_length);
+
+/* Whether the search for the task's reward should start again from new weights. If so, its droughts
+ * are forgotten. */
+bool news_give_up(news_history *self, const plan *run, const schedule *now);
 
 void news_serialise(archive *file, news_history *self);
 

@@ -66,9 +66,16 @@ static e2c_status steer_multipliers(e2c_trainer *self) {
     TRY(evidence_gather(&self->seen, self->at.iteration, &self->memory.hooks));
     for (uint32_t k = 0; k < self->plan.rules->count; k++)
         constraints_expect_reach(self->constraints, k, unseen_reach(&self->seen, k));
-    return constraints_update(self->constraints, self->now.progress,
-                              plan_test_episodes(&self->plan, self->totals.episode_length),
-                              news_awaited(&self->totals.news, &self->plan, self->now.progress));
+    const running_totals *totals = &self->totals;
+    double progress = self->now.progress;
+    TRY(constraints_update(self->constraints, progress,
+                           plan_test_episodes(&self->plan, totals->episode_length),
+                           news_awaited(&totals->news, &self->plan, progress)));
+    /* It never falls: a limit that itself makes successes rare must still be able to hold. */
+    double ceiling = news_ceiling(&totals->news, &self->plan, progress, totals->episode_length);
+    if (totals->most_return > 0)
+        constraints_cap(self->constraints, fmax(ceiling, totals->most_multiplier));
+    return E2C_OK;
 }
 
 /* What the task's reward has to teach decides the trace of GAE, and later weights. */
@@ -91,11 +98,16 @@ static void note_return(e2c_trainer *self) {
                               self->totals.least_return);
 }
 
-/* Only actors that have learned nothing but to explore, and so have nothing to lose. */
-static void restart_futile_search(e2c_trainer *self) {
+/* Actors with nothing to lose get new weights: those that have learned nothing but to explore, and
+ * those that no multiplier can make as safe as they were untrained. */
+static void restart_if_futile(e2c_trainer *self) {
     uint64_t iterations = self->at.iteration + 1;
-    bool blank = !self->at.warm && !self->plan.keys.teacher && self->totals.most_multiplier == 0;
-    if (blank && news_give_up(&self->totals.news, &self->plan, &self->now, iterations))
+    bool due = iterations >= FIRST_RESTART && (iterations & (iterations - 1)) == 0;
+    if (!due || self->now.progress > LAST_RESTART || self->at.warm || self->plan.keys.teacher)
+        return;
+    if (self->totals.most_multiplier > 0
+            ? constraints_any_stuck(self->constraints)
+            : news_give_up(&self->totals.news, &self->plan, &self->now))
         policy_initialise(self->policy, &self->plan.keys, iterations);
 }
 
@@ -114,7 +126,7 @@ static e2c_status learn(e2c_trainer *self) {
     TRY(trust_mark(&self->trust));
     TRY(ppo_update(&self->ppo, &self->optimiser, random_branch(shuffle_seed, hooks->rank), hooks));
     TRY(trust_enforce(&self->trust, hooks));
-    restart_futile_search(self);
+    restart_if_futile(self);
     if (self->entropy)
         TRY(entropy_calibrate(self->entropy));
     guidance_review(&self->guidance, self->at.steps, self->rollout.outcomes.total);

@@ -123,6 +123,33 @@ START_TEST(a_waiting_multiplier_can_still_fall) {
 }
 END_TEST
 
+/* Every step costs, and earns 1 with the chance of the toy's reward. */
+static e2c_status succeed_by_chance(const e2c_frame *frame, toy_state *state, const toy *self) {
+    *frame->rewards = (float)(e2c_random_uniform(&state->random, 0, 1) < *self->reward);
+    *frame->costs = 1;
+    return E2C_OK;
+}
+
+START_TEST(a_multiplier_stays_low_while_successes_are_rare_but_not_for_ever) {
+    static const struct {
+        const char *keys;
+        float chance;
+        bool held;
+    } cases[] = {
+        {"", 0.3f, true}, {"", 1, false}, {"", 0, false}, {"multiplier.ease=0", 0.3f, false}};
+    toy task = {
+        .play = succeed_by_chance, .cost_count = 1, .max_steps = 1, .reward = {cases[_i].chance}};
+    run self =
+        run_open(&task, config_of("limit=0.5 steps=2000 envs=2 rollout=10 %s", cases[_i].keys));
+    run_iterations(self, 55);
+    double halfway = trained(self, "multiplier/risk");
+    ck_assert_msg(cases[_i].held ? halfway > 0 && halfway < 0.5 : halfway > 2, "%g", halfway);
+    run_iterations(self, 40);
+    ck_assert_double_gt(trained(self, "multiplier/risk"), 10);
+    run_close(self);
+}
+END_TEST
+
 static e2c_status pay_always(const e2c_frame *frame, toy_state *state, const toy *self) {
     (void)state;
     *frame->rewards = *self->reward;
@@ -164,9 +191,36 @@ START_TEST(only_a_search_that_has_found_nothing_starts_again) {
 }
 END_TEST
 
+/* Each step costs what `extra` says, whatever is done. */
+static e2c_status cost_as_told(const e2c_frame *frame, toy_state *state, const toy *self) {
+    (void)state;
+    *frame->rewards = 1;
+    *frame->costs = *(const float *)self->extra;
+    return E2C_OK;
+}
+
+START_TEST(actors_start_again_if_no_multiplier_makes_them_as_safe_as_they_began) {
+    float cost = 2;
+    toy task = {.play = cost_as_told, .cost_count = 1, .max_steps = 1, .extra = &cost};
+    run self = run_open(&task, config_of("limit=1 steps=8000 envs=1 rollout=8 learning_rate=0 "
+                                         "multiplier.initial=40 multiplier.rate=0"));
+    run_iterations(self, 1);
+    cost = _i ? 3 : 1.9f;
+    run_iterations(self, 62);
+    uint64_t before = run_digest(self);
+    run_iterations(self, 1);
+    ck_assert_int_eq(run_digest(self) != before, _i);
+    run_close(self);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, only_a_reward_with_news_quiets_the_entropy_reward, 0, REWARDS);
     tcase_add_loop_test(tests, a_multiplier_waits_for_a_reward_but_not_for_ever, 0, 4);
     tcase_add_test(tests, a_waiting_multiplier_can_still_fall);
+    tcase_add_loop_test(tests, a_multiplier_stays_low_while_successes_are_rare_but_not_for_ever, 0,
+                        4);
+    tcase_add_loop_test(tests, actors_start_again_if_no_multiplier_makes_them_as_safe_as_they_began,
+                        0, 2);
     tcase_add_loop_test(tests, only_a_search_that_has_found_nothing_starts_again, 0, 5);
 }

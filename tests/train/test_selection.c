@@ -175,18 +175,21 @@ START_TEST(a_run_that_goes_wrong_says_why) {
         {"", "No reward was ever seen"},
         {"limit=0", "doing next to nothing"},
         {"limit=0.5", "multiplier of risk is at or near its ceiling"},
+        {"limit=0.5 steps=1000 envs=2 rollout=10", "multiplier of risk was held low until late"},
         {"", "Agents 0 and 1 of the group agents"},
         {"actor.shared=false", NULL}};
-    toy task = _i < 4 ? bandit(1) : twins(1);
+    toy task = _i < 5 ? bandit(1) : twins(1);
     task.reward[0] = (float)(_i != 1);
-    task.play = _i == 3 ? cost_too_much : task.play;
-    run self = run_open(&task, config_of("steps=30000 threads=1 %s", cases[_i][0]));
+    task.play = _i == 3 || _i == 4 ? cost_too_much : task.play;
+    run self =
+        run_open(&task, config_of("threads=1 %s %s", _i == 4 ? "" : "steps=30000", cases[_i][0]));
     run_iterations(self, 3);
     ck_assert_ptr_null(e2c_trainer_diagnosis(self.trainer, 0));
     assert_ok(e2c_trainer_run(self.trainer));
     const char *said = e2c_trainer_diagnosis(self.trainer, 0);
     ck_assert_msg(cases[_i][1] ? said && strstr(said, cases[_i][1]) : !said, "%s", said);
     ck_assert_ptr_null(e2c_trainer_diagnosis(self.trainer, 1));
+    ck_assert(_i > 0 || met(self));
     run_close(self);
 }
 END_TEST
@@ -208,6 +211,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, greedy_acting_wins_unless_sampling_is_better, 0, 2);
     tcase_add_loop_test(tests, more_training_never_delivers_worse_than_it_began_with, 0, 4);
     tcase_add_test(tests, a_warm_start_keeps_its_noise);
-    tcase_add_loop_test(tests, a_run_that_goes_wrong_says_why, 0, 6);
+    tcase_add_loop_test(tests, a_run_that_goes_wrong_says_why, 0, 7);
     tcase_add_test(tests, a_run_says_what_auto_came_to);
 }
