@@ -174,8 +174,7 @@
 #define REVIEWED_EPISODES 64
 
 /* The advice ends too if, from this share of the run on, the learner is so many standard errors
- * over a limit in spite of it. That takes some fifty accidents, and PPO learns little from fewer.
- */
+ * over a limit in spite of it. PPO learns little from fewer accidents than that takes. */
 #define ADVICE_JUDGED 0.4
 #define ADVICE_ERRORS 7
 #define UNWOUND_MULTIPLIER 0.3 /* The most that a λ keeps when a teacher that is unsafe leaves. */

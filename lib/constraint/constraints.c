@@ -408,7 +408,7 @@ bool constraints_any_stuck(const e2c_constraints *self) {
     for (uint32_t k = 0; k < self->rules.count; k++) {
         const controller *whole = &self->controllers[k];
         double excess = estimate_recent_mean(&whole->cost) - fmax(whole->first_cost, whole->aim);
-        bool high = constraints_reading(self, k).multiplier > 0.5 * self->options.multiplier_max;
+        bool high = constraints_reading(self, k).multiplier > 0.5 * STUCK_MULTIPLIER;
         if (high && excess > estimate_deviation(&whole->cost))
             return true;
     }

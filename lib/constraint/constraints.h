@@ -65,7 +65,7 @@ typedef struct limit_reading {
 
 limit_reading constraints_reading(const e2c_constraints *self, uint32_t index);
 
-/* Whether a multiplier is near its ceiling, and yet its cost is a standard deviation above both the
+/* Whether a multiplier is very large, and yet its cost is a standard deviation above both the
  * aim and the untrained policy's. */
 bool constraints_any_stuck(const e2c_constraints *self);
 
