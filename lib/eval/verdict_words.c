@@ -122,8 +122,8 @@ static void write_summary(judgement *judged, uint32_t episodes) {
     if (finding->outcome == E2C_OUTCOME_REPORTED)
         return;
     if (costless && !finding->forbids)
-        put(&out, ", and at most %s if one costs %s", BESIDE(finding->upper, tested->value),
-            BRIEF(judged->unseen));
+        put(&out, ", and at most %s if an unseen one costs %s",
+            BESIDE(finding->upper, tested->value), BRIEF(judged->unseen));
     put_limit(&out, tested);
 }
 

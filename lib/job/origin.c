@@ -50,27 +50,26 @@ const char *policy_file(workspace *work, const char *name) {
     return is_directory(name) ? path_in(work, name, POLICY_FILE) : name;
 }
 
-/* The metadata of a policy's file, as docs/formats.md lays it out, and the hash of its tensors.
- * Both come from one opening, since another process may replace the file at any time. */
+/* The metadata of a policy's file, as docs/formats.md lays it out. Its tensors join the hash
+ * `weights`, if any, in the same opening, since another process may replace the file. */
 static json_t *read_metadata(workspace *work, uint64_t *weights, const char *path) {
     enum { LARGEST_HEADER = 100 * 1000 * 1000 };
     uint64_t size = 0;
     FILE *in = disk_read_stream(path);
-    *weights = EMPTY_HASH;
     if (!in)
         return NULL;
     char *header = fread(&size, sizeof size, 1, in) && size <= LARGEST_HEADER
                        ? work_array(work, size, 1)
                        : NULL;
     bool whole = header && fread(header, 1, size, in) == size;
-    if (whole)
-        *weights = hash_rest(EMPTY_HASH, in);
+    if (whole && weights)
+        *weights = hash_rest(*weights, in);
     fclose(in);
     return whole ? json_object_get(work_parse(work, header, size, path), "__metadata__") : NULL;
 }
 
 json_t *origin_of_policy(workspace *work, const char *name) {
-    uint64_t weights;
+    uint64_t weights = EMPTY_HASH;
     json_t *metadata = read_metadata(work, &weights, policy_file(work, name));
     return work_keep(work, json_pack("{s:s, s:s, s:s}", "path", plain_name(work, name), "checksum",
                                      text_at(metadata, "e2c_checksum"), "weights_checksum",
@@ -84,11 +83,10 @@ bool origin_is_policy(workspace *work, const json_t *origin, const char *name) {
 }
 
 e2c_status check_recordable(workspace *work, const char *name) {
-    uint64_t weights;
     const char *path = policy_file(work, name), *directory = directory_of(work, path);
     bool unfinished = strcmp(path_name(path), POLICY_FILE) == 0 &&
                       holds(work, directory, ORIGIN_FILE) && !holds(work, directory, RESULT_FILE);
-    if (unfinished || json_object_get(read_metadata(work, &weights, path), "run"))
+    if (unfinished || json_object_get(read_metadata(work, NULL, path), "run"))
         return FAIL(E2C_ERROR_ARGUMENT,
                     "%s cannot keep a verdict, since its run will write it again; record in the "
                     "policy of a finished run, or in a copy of " POLICY_FILE,

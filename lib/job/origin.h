@@ -4,7 +4,7 @@
 
 #include "job/job.h"
 
-/* FNV-1a, of bytes and of a file from `start` on. */
+/* FNV-1a, of bytes and of a file. */
 #define EMPTY_HASH UINT64_C(0xcbf29ce484222325)
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
 uint64_t hash_file(uint64_t hash, const char *path);

@@ -55,8 +55,8 @@ static void diagnose_return(e2c_trainer *self) {
 
 static bool held_for_rare_successes(const e2c_trainer *self) {
     const running_totals *sums = &self->totals;
-    return sums->most_return > 0 &&
-           news_ceiling(&sums->news, &self->plan, 0, sums->episode_length) < STRAIN;
+    return news_ceiling(&sums->news, &self->plan, 0, sums->episode_length, sums->most_return) <
+           STRAIN;
 }
 
 static void diagnose_multipliers(e2c_trainer *self) {

@@ -140,7 +140,9 @@ bool news_awaited(const news_history *self, const plan *run, double progress) {
 /* While most attempts at the task fail, and cost, a moderate λ already makes it best to attempt
  * nothing, and then the skill stops growing. The scale is that on which the multiplier moves. */
 double news_ceiling(const news_history *self, const plan *run, double progress,
-                    double episode_length) {
+                    double episode_length, double most_return) {
+    if (!(most_return > 0))
+        return INFINITY;
     const settings *keys = &run->keys;
     double wait = LONGEST_WAIT * keys->multiplier_ease;
     double success = news_mean(self) * episode_length / (double)run->batch;

@@ -29,9 +29,9 @@ void news_weigh(schedule *now, const news_history *self, const plan *run, double
 /* Whether the multipliers still wait for the task to be found. */
 bool news_awaited(const news_history *self, const plan *run, double progress);
 
-/* The most that a multiplier may be, if the task pays for success. */
+/* The most that a multiplier may be. Only a task that has had a positive return has successes. */
 double news_ceiling(const news_history *self, const plan *run, double progress,
-                    double episode_length);
+                    double episode_length, double most_return);
 
 /* Whether the search for the task's reward should start again from new weights. If so, its droughts
  * are forgotten. */

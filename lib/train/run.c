@@ -72,9 +72,9 @@ static e2c_status steer_multipliers(e2c_trainer *self) {
                            plan_test_episodes(&self->plan, totals->episode_length),
                            news_awaited(&totals->news, &self->plan, progress)));
     /* It never falls: a limit that itself makes successes rare must still be able to hold. */
-    double ceiling = news_ceiling(&totals->news, &self->plan, progress, totals->episode_length);
-    if (totals->most_return > 0)
-        constraints_cap(self->constraints, fmax(ceiling, totals->most_multiplier));
+    double ceiling = news_ceiling(&totals->news, &self->plan, progress, totals->episode_length,
+                                  totals->most_return);
+    constraints_cap(self->constraints, fmax(ceiling, totals->most_multiplier));
     return E2C_OK;
 }
 

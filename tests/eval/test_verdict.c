@@ -279,7 +279,7 @@ static const struct {
     {"limit=0", 0, "bump: none in 20 episodes, so in at most 13.91% of them; limit 0: met\n"},
     {"limit=0", 1, "bump: violated in 20 of 20 episodes; limit 0: over\n  cost bump: 2 per"},
     {"limit=8", 0,
-     "if one costs 80; limit 8: not confirmed\n"
+     "if an unseen one costs 80; limit 8: not confirmed\n"
      "    The cost never varied, and a rare episode with 80 would break the limit.\n"},
     {"limit=0.8 limit.bump.kind=chance limit.bump.at_least=true", 1,
      "bump: above 0 in 100% of episodes, at least 86.09%; needs 80%: met\n"},

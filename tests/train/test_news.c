@@ -87,12 +87,15 @@ START_TEST(only_a_reward_with_news_quiets_the_entropy_reward) {
 }
 END_TEST
 
-/* Every step costs, whatever is done, and earns the toy's reward. */
-static e2c_status cost_always(const e2c_frame *frame, toy_state *state, const toy *self) {
-    (void)state;
-    *frame->rewards = *self->reward;
-    *frame->costs = 1;
+/* Whatever is done, a step earns 1 with the chance of the toy's reward, and costs its second. */
+static e2c_status pay_by_chance(const e2c_frame *frame, toy_state *state, const toy *self) {
+    *frame->rewards = (float)(e2c_random_uniform(&state->random, 0, 1) < self->reward[0]);
+    *frame->costs = self->reward[1];
     return E2C_OK;
+}
+
+static toy lottery(float chance, float cost) {
+    return (toy){.play = pay_by_chance, .cost_count = 1, .max_steps = 1, .reward = {chance, cost}};
 }
 
 START_TEST(a_multiplier_waits_for_a_reward_but_not_for_ever) {
@@ -102,7 +105,7 @@ START_TEST(a_multiplier_waits_for_a_reward_but_not_for_ever) {
         uint32_t waits; /* Iterations. 100 events fade to a sum of 300 in the fourth. */
     } cases[] = {
         {1, "", 3}, {0, "", 10}, {0, "multiplier.ease=1", 20}, {0, "multiplier.ease=0", 0}};
-    toy task = {.play = cost_always, .cost_count = 1, .max_steps = 1, .reward = {cases[_i].reward}};
+    toy task = lottery(cases[_i].reward, 1);
     run self =
         run_open(&task, config_of("limit=0.5 steps=4000 envs=10 rollout=10 %s", cases[_i].keys));
     for (uint32_t i = 0; i <= cases[_i].waits; i++) {
@@ -114,7 +117,7 @@ START_TEST(a_multiplier_waits_for_a_reward_but_not_for_ever) {
 END_TEST
 
 START_TEST(a_waiting_multiplier_can_still_fall) {
-    toy task = {.play = cost_always, .cost_count = 1, .max_steps = 1};
+    toy task = lottery(0, 1);
     run self =
         run_open(&task, config_of("limit=2 steps=4000 envs=10 rollout=10 multiplier.initial=1"));
     run_iterations(self, 5);
@@ -123,13 +126,6 @@ START_TEST(a_waiting_multiplier_can_still_fall) {
 }
 END_TEST
 
-/* Every step costs, and earns 1 with the chance of the toy's reward. */
-static e2c_status succeed_by_chance(const e2c_frame *frame, toy_state *state, const toy *self) {
-    *frame->rewards = (float)(e2c_random_uniform(&state->random, 0, 1) < *self->reward);
-    *frame->costs = 1;
-    return E2C_OK;
-}
-
 START_TEST(a_multiplier_stays_low_while_successes_are_rare_but_not_for_ever) {
     static const struct {
         const char *keys;
@@ -137,8 +133,7 @@ START_TEST(a_multiplier_stays_low_while_successes_are_rare_but_not_for_ever) {
         bool held;
     } cases[] = {
         {"", 0.3f, true}, {"", 1, false}, {"", 0, false}, {"multiplier.ease=0", 0.3f, false}};
-    toy task = {
-        .play = succeed_by_chance, .cost_count = 1, .max_steps = 1, .reward = {cases[_i].chance}};
+    toy task = lottery(cases[_i].chance, 1);
     run self =
         run_open(&task, config_of("limit=0.5 steps=2000 envs=2 rollout=10 %s", cases[_i].keys));
     run_iterations(self, 55);
@@ -149,12 +144,6 @@ START_TEST(a_multiplier_stays_low_while_successes_are_rare_but_not_for_ever) {
     run_close(self);
 }
 END_TEST
-
-static e2c_status pay_always(const e2c_frame *frame, toy_state *state, const toy *self) {
-    (void)state;
-    *frame->rewards = *self->reward;
-    return E2C_OK;
-}
 
 START_TEST(only_a_search_that_has_found_nothing_starts_again) {
     static const struct {
@@ -167,7 +156,7 @@ START_TEST(only_a_search_that_has_found_nothing_starts_again) {
                  {"", 0, true, 0},
                  {"method=c-mappo-team", 0, false, 0},
                  {"multiplier.initial=1 multiplier.rate=0", 0, false, 0}};
-    toy task = {.play = pay_always, .cost_count = 1, .max_steps = 1, .reward = {cases[_i].reward}};
+    toy task = lottery(cases[_i].reward, 0);
     run self = run_open(&task, config_of("limit=1 steps=8000 envs=1 rollout=8 learning_rate=0 "
                                          "actor.layers=dense8 critic.layers=dense8 "
                                          "actor.learn_deviation=false %s",
@@ -191,21 +180,12 @@ START_TEST(only_a_search_that_has_found_nothing_starts_again) {
 }
 END_TEST
 
-/* Each step costs what `extra` says, whatever is done. */
-static e2c_status cost_as_told(const e2c_frame *frame, toy_state *state, const toy *self) {
-    (void)state;
-    *frame->rewards = 1;
-    *frame->costs = *(const float *)self->extra;
-    return E2C_OK;
-}
-
 START_TEST(actors_start_again_if_no_multiplier_makes_them_as_safe_as_they_began) {
-    float cost = 2;
-    toy task = {.play = cost_as_told, .cost_count = 1, .max_steps = 1, .extra = &cost};
+    toy task = lottery(1, 2);
     run self = run_open(&task, config_of("limit=1 steps=8000 envs=1 rollout=8 learning_rate=0 "
                                          "multiplier.initial=40 multiplier.rate=0"));
     run_iterations(self, 1);
-    cost = _i ? 3 : 1.9f;
+    task.reward[1] = _i ? 3 : 1.9f;
     run_iterations(self, 62);
     uint64_t before = run_digest(self);
     run_iterations(self, 1);
