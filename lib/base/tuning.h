@@ -203,4 +203,9 @@
 #define HOPE_ERRORS 2      /* Standard errors of doubt that keep an entrant in the race. */
 #define FORBIDDEN_CUTOFF 0.05 /* Under a limit of 0: see nn/distribution.h. */
 
+/* The play-off ends once the leader has this chance of passing the test, or after so many turns,
+ * which together are as long as the planned test. */
+#define SURE_PASSING 0.9
+#define PLAY_OFF_TURNS 16
+
 #endif

@@ -297,14 +297,14 @@ static e2c_status gather_totals(e2c_constraints *self) {
     return E2C_OK;
 }
 
-static void steer(controller *self, const limit *rule, double episodes, double pace, bool waits,
+static void steer(controller *self, double episodes, double pace, bool waits,
                   const settings *options) {
     if (waits && (self->cost.mean > self->aim || self->weight.value == 0))
         return;
-    bool rare = options->multiplier_scaled && rule->stated.kind == E2C_LIMIT_CHANCE &&
-                self->aim > 0 && self->aim * self->cost.exposure < LASTING_FAILURES;
+    bool rare = options->multiplier_scaled && self->cost.negatives == 0 && self->aim > 0 &&
+                self->aim * self->cost.exposure < LASTING_FAILURES * self->reach;
     cost_error error =
-        rare ? chance_error(&self->cost, episodes, self->aim)
+        rare ? accident_error(&self->cost, episodes, self->aim, self->reach)
              : constraint_error(&self->cost, episodes, self->aim, self->range, options);
     self->noise += (1 - ESTIMATE_FADING) * (error.noise * sqrt(pace) - self->noise);
     multiplier_update(&self->weight, error, pace, options);
@@ -329,13 +329,14 @@ static void update_limit(e2c_constraints *self, uint32_t index, double progress,
                                constraints_reading(self, index).multiplier, &self->options);
     size_t first = self->first_share[index];
     if (!first)
-        steer(whole, rule, self->totals[index].episodes, pace, waits, &self->options);
+        steer(whole, self->totals[index].episodes, pace, waits, &self->options);
     for (size_t i = first; first && i < first + rule->member_count; i++) {
         controller *share = &self->controllers[i];
         estimate_update(&share->cost, &self->totals[i]);
         share->aim = whole->aim / rule->member_count;
+        share->reach = whole->reach;
         share->range = whole->range / rule->member_count;
-        steer(share, rule, self->totals[i].episodes, pace, waits, &self->options);
+        steer(share, self->totals[i].episodes, pace, waits, &self->options);
     }
 }
 

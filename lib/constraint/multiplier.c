@@ -52,11 +52,12 @@ cost_error constraint_error(const estimate *cost, double episodes, double aim, d
 }
 
 /* Where most updates see no failure, the measured spread jumps with each one, and would discount
- * exactly those. A chance's variance is at most itself, which needs no measuring. */
-cost_error chance_error(const estimate *cost, double episodes, double aim) {
-    double lasting = estimate_recent_mean(cost) - aim - LASTING_FAILURES / cost->exposure;
+ * exactly those. A cost's variance is at most its mean times its largest value. */
+cost_error accident_error(const estimate *cost, double episodes, double aim, double accident) {
+    double lasting =
+        estimate_recent_mean(cost) - aim - LASTING_FAILURES * accident / cost->exposure;
     double scale = fmax(aim, lasting);
-    return (cost_error){(cost->mean - aim) / scale, 1 / sqrt(episodes * scale)};
+    return (cost_error){(cost->mean - aim) / scale, sqrt(accident) / sqrt(episodes * scale)};
 }
 
 /* A run of few updates, as with long episodes, takes larger ones. So does a run's start, when the

@@ -31,8 +31,8 @@ typedef struct cost_error {
 cost_error constraint_error(const estimate *cost, double episodes, double aim, double range,
                             const settings *options);
 
-/* The same for the chance of a rare failure, whose aim is above 0. */
-cost_error chance_error(const estimate *cost, double episodes, double aim);
+/* The same for a cost that is mostly 0, and now and then an `accident`. Its aim is above 0. */
+cost_error accident_error(const estimate *cost, double episodes, double aim, double accident);
 
 /* How many usual updates one is worth at `progress`, if the last came at `before`. */
 double update_pace(double before, double progress, const settings *options);

@@ -176,10 +176,17 @@ e2c_action_mode selection_mode(const selection_state *self) {
     return mode_of(self->playing);
 }
 
+static bool in_play_off(const selection_state *self) {
+    return self->round >= self->rounds;
+}
+
 uint32_t selection_episodes(const selection_state *self, double episode_length) {
+    uint32_t test_episodes = plan_test_episodes(self->plan, episode_length);
+    if (in_play_off(self))
+        return (test_episodes + PLAY_OFF_TURNS - 1) / PLAY_OFF_TURNS;
     double share = VALIDATION_SHARE / (double)self->rounds / count_racing(self);
     return (uint32_t)fmin(fmax(plan_affordable(self->plan, share, episode_length), FEWEST_EPISODES),
-                          plan_test_episodes(self->plan, episode_length));
+                          test_episodes);
 }
 
 static void add_evidence(selection_state *self, const e2c_verdict *validation,
@@ -204,6 +211,8 @@ static void add_evidence(selection_state *self, const e2c_verdict *validation,
         } else if (found->limit->kind == E2C_LIMIT_CHANCE &&
                    found->limit->combine != E2C_COMBINE_MEAN) {
             variance = allowed * (1 - allowed); /* A few clean episodes show no spread at all. */
+        } else if (found->limit->kind == E2C_LIMIT_EXPECTED) {
+            variance += fmax(room, 0) * unseen_reach(self->plan->seen, k); /* Likewise. */
         }
         struct clearance *sums = clearance_of(self, self->playing, k);
         sums->room += episodes * room;
@@ -302,12 +311,30 @@ static void halve(selection_state *self, return_range range, double test_episode
     }
 }
 
+/* A race may be far too short to see a rare failure. So while its leader may well fail the test,
+ * whichever entrant is the most promising comes back for another turn. False if none does. */
+static bool play_off(selection_state *self, size_t best, return_range range, double test_episodes) {
+    if (self->round >= self->rounds + PLAY_OFF_TURNS ||
+        foresee(self, best, test_episodes, 0).passing > SURE_PASSING)
+        return false;
+    self->playing = best;
+    for (size_t i = 0; i < entrant_count(self); i++)
+        if (self->entrants[i].episodes > 0 &&
+            worth(self, i, range, test_episodes, HOPE_ERRORS) >
+                worth(self, self->playing, range, test_episodes, HOPE_ERRORS))
+            self->playing = i;
+    if (foresee(self, self->playing, test_episodes, HOPE_ERRORS).passing < 0.5)
+        return false;
+    self->entrants[self->playing].racing = true;
+    return true;
+}
+
 bool selection_record(selection_state *self, e2c_policy *policy, const e2c_verdict *validation,
                       uint32_t test_episodes) {
     add_evidence(self, validation, test_episodes);
     verdict_testify(sightings_of(self, self->playing), validation);
     self->playing = next_racing(self, self->playing + 1);
-    if (self->playing < entrant_count(self))
+    if (self->playing < entrant_count(self) && !in_play_off(self))
         return false;
     return_range range = find_range(self);
     if (++self->round < self->rounds) {
@@ -315,8 +342,11 @@ bool selection_record(selection_state *self, e2c_policy *policy, const e2c_verdi
         self->playing = next_racing(self, 0);
         return false;
     }
-    self->playing = leader(self, entrant_count(self), range, test_episodes);
-    become(policy, self, self->playing);
+    size_t best = leader(self, entrant_count(self), range, test_episodes);
+    if (play_off(self, best, range, test_episodes))
+        return false;
+    self->playing = best;
+    become(policy, self, best);
     return true;
 }
 
@@ -379,6 +409,6 @@ void selection_serialise(archive *file, selection_state *self) {
 }
 
 bool selection_under_way(const selection_state *self) {
-    return self->round < self->rounds && self->playing < entrant_count(self) &&
-           self->entrants[self->playing].racing;
+    return self->rounds > 0 && self->round < self->rounds + PLAY_OFF_TURNS &&
+           self->playing < entrant_count(self) && self->entrants[self->playing].racing;
 }
