@@ -97,7 +97,8 @@
 #define LARGEST_ERROR 1.5
 #define ESTIMATE_FADING 0.9 /* The weight that earlier episodes keep in each update. */
 
-/* A chance is rare if the aim allows fewer failures than this among the recent episodes. */
+/* A cost is steered as rare if the aim allows fewer accidents than this among the recent episodes.
+ */
 #define LASTING_FAILURES 3
 
 /* The aim. Its margin is in standard errors of the test, whose bound takes about 2; the rest is for
@@ -205,7 +206,7 @@
 
 /* The play-off ends once the leader has this chance of passing the test, or after so many turns,
  * which together are as long as the planned test. */
-#define SURE_PASSING 0.9
+#define SURE_PASSING 0.95
 #define PLAY_OFF_TURNS 16
 
 #endif

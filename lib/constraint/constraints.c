@@ -59,9 +59,11 @@ static e2c_status open_accounts(e2c_constraints *self) {
 
     double initial = method == METHOD_MAPPO ? 0 : self->options.multiplier_initial;
     for (size_t i = 0; i < self->account_count; i++)
-        self->controllers[i] = (controller){.cost.mean = NAN, .weight = {initial, initial, 0}};
+        self->controllers[i] =
+            (controller){.cost.mean = NAN, .worst_cost = NAN, .weight = {initial, initial, 0}};
     for (uint32_t i = 0; i < self->rules.count; i++) {
-        self->controllers[i].reach = self->rules.at[i].stated.kind != E2C_LIMIT_EXPECTED;
+        constraints_expect(self, i, self->rules.at[i].stated.kind != E2C_LIMIT_EXPECTED,
+                           self->rules.at[i].stated.kind == E2C_LIMIT_CHANCE);
         take_aim(self, i, self->test_episodes);
     }
     return E2C_OK;
@@ -89,7 +91,8 @@ void constraints_share_blame(e2c_constraints *self, double teammates) {
     self->teammates = teammates;
 }
 
-void constraints_expect_reach(e2c_constraints *self, uint32_t index, double reach) {
+void constraints_expect(e2c_constraints *self, uint32_t index, double reach, double accident) {
+    self->controllers[index].accident = accident;
     self->controllers[index].reach = reach;
 }
 
@@ -301,10 +304,10 @@ static void steer(controller *self, double episodes, double pace, bool waits,
                   const settings *options) {
     if (waits && (self->cost.mean > self->aim || self->weight.value == 0))
         return;
-    bool rare = options->multiplier_scaled && self->cost.negatives == 0 && self->aim > 0 &&
-                self->aim * self->cost.exposure < LASTING_FAILURES * self->reach;
+    bool rare = options->multiplier_scaled && self->aim > 0 &&
+                self->aim * self->cost.exposure < LASTING_FAILURES * self->accident;
     cost_error error =
-        rare ? accident_error(&self->cost, episodes, self->aim, self->reach)
+        rare ? accident_error(&self->cost, episodes, self->aim, self->accident)
              : constraint_error(&self->cost, episodes, self->aim, self->range, options);
     self->noise += (1 - ESTIMATE_FADING) * (error.noise * sqrt(pace) - self->noise);
     multiplier_update(&self->weight, error, pace, options);
@@ -325,8 +328,10 @@ static void update_limit(e2c_constraints *self, uint32_t index, double progress,
     double pace = unknown ? 1 : update_pace(whole->progress, progress, &self->options);
     whole->first_cost = unknown ? whole->cost.mean : whole->first_cost;
     whole->progress = progress;
-    whole->aim += eased_excess(whole->first_cost - whole->aim, progress,
-                               constraints_reading(self, index).multiplier, &self->options);
+    whole->worst_cost = fmax(whole->worst_cost, estimate_recent_mean(&whole->cost));
+    whole->aim +=
+        eased_excess(whole->first_cost - whole->aim, whole->worst_cost - whole->aim, progress,
+                     constraints_reading(self, index).multiplier, &self->options);
     size_t first = self->first_share[index];
     if (!first)
         steer(whole, self->totals[index].episodes, pace, waits, &self->options);
@@ -334,7 +339,7 @@ static void update_limit(e2c_constraints *self, uint32_t index, double progress,
         controller *share = &self->controllers[i];
         estimate_update(&share->cost, &self->totals[i]);
         share->aim = whole->aim / rule->member_count;
-        share->reach = whole->reach;
+        share->accident = whole->accident;
         share->range = whole->range / rule->member_count;
         steer(share, self->totals[i].episodes, pace, waits, &self->options);
     }

@@ -18,9 +18,9 @@ double constraints_blame(const e2c_constraints *self, uint32_t index);
 /* What an advantage of the parts, with that blame, is multiplied by for its own to count once. */
 double constraints_unit(const e2c_constraints *self, uint32_t index);
 
-/* Sets how much an unseen episode will add to the test's sum of scores, for the automatic margin.
- */
-void constraints_expect_reach(e2c_constraints *self, uint32_t index, double reach);
+/* Sets how much an unseen episode will add to the test's sum of scores, for the automatic margin,
+ * and the size of an accident, for a cost that most episodes lack. */
+void constraints_expect(e2c_constraints *self, uint32_t index, double reach, double accident);
 
 void constraints_begin(e2c_constraints *self, uint32_t instance);
 
@@ -92,7 +92,7 @@ enum { CONSTRAINT_ARRAYS = 2 };
 void constraints_list_arrays(instance_array *arrays, const e2c_constraints *self);
 
 /* The part of that which format 1 lacks. */
-void constraints_serialise_noise(archive *file, e2c_constraints *self);
+void constraints_serialise_additions(archive *file, e2c_constraints *self);
 void constraints_serialise_sums(archive *file, e2c_constraints *self);
 
 #endif

@@ -16,10 +16,12 @@ typedef struct controller {
     double aim;
     double range;      /* The widest cost_range so far. */
     double first_cost; /* The first mean measured; after a teacher, the highest since. */
+    double worst_cost; /* The highest recent mean. */
     double progress;   /* When the last mean was measured. */
     double noise;      /* The moving mean of the error's, for the episodes of a usual update. */
     multiplier weight;
-    double reach; /* Of the unseen episode that the test will make room for. */
+    double reach;    /* Of the unseen episode that the test will make room for. */
+    double accident; /* The size of one, if most episodes have no cost. */
 } controller;
 
 /* An account is a limit that is measured and may have a multiplier. The team's limits are the first

@@ -28,12 +28,15 @@ double aim_under_limit(const e2c_limit *stated, const estimate *cost, double ran
 }
 
 /* A team that is held to a tight limit before it has any skill learns to avoid the task. A large λ
- * shows that it lacks the skill, or that its noise breaks the limit, and so earns it more time. */
-double eased_excess(double first_excess, double progress, double lambda, const settings *options) {
+ * shows that it lacks the skill, or that its noise breaks the limit, and so earns it more time.
+ * It also brings in the worst cost so far, for a danger that comes only with the first skill. */
+double eased_excess(double first_excess, double worst_excess, double progress, double lambda,
+                    const settings *options) {
     double strain = lambda * lambda / (lambda * lambda + STRAIN * STRAIN);
     double ease = options->multiplier_ease;
     double end = ease > 0 ? ease + (1 - ease) * strain : 0;
-    return progress < end ? fmax(first_excess, 0) * pow(1 - progress / end, EASE_POWER) : 0;
+    double excess = fmax(first_excess, strain * worst_excess);
+    return progress < end ? fmax(excess, 0) * pow(1 - progress / end, EASE_POWER) : 0;
 }
 
 /* The scale is the aim, or less for a cost that varies little, and grows with a lasting distance
@@ -52,7 +55,7 @@ cost_error constraint_error(const estimate *cost, double episodes, double aim, d
 }
 
 /* Where most updates see no failure, the measured spread jumps with each one, and would discount
- * exactly those. A cost's variance is at most its mean times its largest value. */
+ * exactly those. The variance is taken to be the mean times one accident. */
 cost_error accident_error(const estimate *cost, double episodes, double aim, double accident) {
     double lasting =
         estimate_recent_mean(cost) - aim - LASTING_FAILURES * accident / cost->exposure;

@@ -19,8 +19,10 @@ double cost_range(const estimate *cost, const e2c_limit *stated);
 double aim_under_limit(const e2c_limit *stated, const estimate *cost, double range, double reach,
                        uint32_t test_episodes, const settings *options);
 
-/* How much of its first excess over the aim a cost may still have, `progress` into a run. */
-double eased_excess(double first_excess, double progress, double lambda, const settings *options);
+/* How much of its first or worst excess over the aim a cost may still have, `progress` into a run.
+ */
+double eased_excess(double first_excess, double worst_excess, double progress, double lambda,
+                    const settings *options);
 
 /* How far a cost is over its aim, and the standard error of that. */
 typedef struct cost_error {

@@ -5,8 +5,9 @@
     ARCHIVE_FIELD(file, self->controllers, self->account_count, field, "constraints")
 #define LEDGERS(field) ARCHIVE_FIELD(file, self->ledgers, count, field, "constraints.ledgers")
 
-void constraints_serialise_noise(archive *file, e2c_constraints *self) {
+void constraints_serialise_additions(archive *file, e2c_constraints *self) {
     CONTROLLERS(noise);
+    CONTROLLERS(worst_cost);
 }
 
 void constraints_serialise(archive *file, e2c_constraints *self) {
@@ -22,7 +23,7 @@ void constraints_serialise(archive *file, e2c_constraints *self) {
     CONTROLLERS(range);
     CONTROLLERS(first_cost);
     CONTROLLERS(progress);
-    constraints_serialise_noise(file, self);
+    constraints_serialise_additions(file, self);
     CONTROLLERS(weight.value);
     CONTROLLERS(weight.integral);
     CONTROLLERS(weight.smoothed_error);

@@ -112,6 +112,15 @@ double unseen_reach(const evidence *seen, uint32_t index) {
     return recent.episodes > 0 ? recent.highest - recent.total / recent.episodes : 0;
 }
 
+double accident_size(const evidence *seen, uint32_t index) {
+    uint32_t kind = seen->rules->at[index].stated.kind;
+    history scores = evidence_of_limit(seen, index);
+    sightings costs = scores.late.positives > 0 ? scores.late : history_whole(&scores);
+    if (kind != E2C_LIMIT_EXPECTED || costs.total <= 0 || costs.lowest < 0)
+        return kind == E2C_LIMIT_CHANCE;
+    return fmax(costs.squares / costs.total - costs.total / costs.episodes, 0);
+}
+
 static double episodes_needed(const limits *rules, uint32_t index, const evidence *seen,
                               double run_episodes, double capacity) {
     double most = fmin(fmax(run_episodes, MOST_USUAL_PLAN), capacity);

@@ -37,6 +37,10 @@ test_size test_size_for(const limits *rules, const evidence *seen, double run_ep
  */
 double unseen_reach(const evidence *seen, uint32_t index);
 
+/* The variance of a limit's score over its mean, in late training if that had any. For a cost that
+ * most episodes lack, it is the size of one accident. */
+double accident_size(const evidence *seen, uint32_t index);
+
 /* How many episodes without a violation rule out the rate at which training had them. 0 if it had
  * none, or learned to avoid them. */
 double episodes_against_training(const history *scores);

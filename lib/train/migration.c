@@ -41,7 +41,7 @@ static void add_new_state(archive *file, e2c_trainer *self) {
     advantages_serialise(file, &self->advantages);
     inputs_serialise(file, &self->rollout.inputs);
     selection_serialise(file, &self->selection);
-    constraints_serialise_noise(file, self->constraints);
+    constraints_serialise_additions(file, self->constraints);
     constraints_serialise_sums(file, self->constraints);
     evidence_serialise(file, &self->seen);
     trial_serialise(file, &self->test);

@@ -65,7 +65,8 @@ static e2c_status steer_multipliers(e2c_trainer *self) {
         evidence_note_unfinished(&self->seen, i, (double)self->env->frames[i].step);
     TRY(evidence_gather(&self->seen, self->at.iteration, &self->memory.hooks));
     for (uint32_t k = 0; k < self->plan.rules->count; k++)
-        constraints_expect_reach(self->constraints, k, unseen_reach(&self->seen, k));
+        constraints_expect(self->constraints, k, unseen_reach(&self->seen, k),
+                           accident_size(&self->seen, k));
     const running_totals *totals = &self->totals;
     double progress = self->now.progress;
     TRY(constraints_update(self->constraints, progress,

@@ -212,7 +212,7 @@ static void add_evidence(selection_state *self, const e2c_verdict *validation,
                    found->limit->combine != E2C_COMBINE_MEAN) {
             variance = allowed * (1 - allowed); /* A few clean episodes show no spread at all. */
         } else if (found->limit->kind == E2C_LIMIT_EXPECTED) {
-            variance += fmax(room, 0) * unseen_reach(self->plan->seen, k); /* Likewise. */
+            variance += fmax(room, 0) * accident_size(self->plan->seen, k); /* Likewise. */
         }
         struct clearance *sums = clearance_of(self, self->playing, k);
         sums->room += episodes * room;

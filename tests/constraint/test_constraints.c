@@ -178,6 +178,22 @@ START_TEST(the_aim_eases_down_to_the_limit) {
 }
 END_TEST
 
+#define FROZEN "multiplier.ease=1 multiplier.rate=0 multiplier.proportional=0"
+
+/* A first cost of 0 leaves nothing to ease from, until a λ of 2 brings in half of the worst. */
+START_TEST(a_large_multiplier_eases_the_aim_from_the_worst_cost) {
+    e2c_constraints *self =
+        create(_i ? "limit=10 multiplier.initial=2 " FROZEN : "limit=10 " FROZEN);
+    const float costs[] = {0, 95, 0};
+    for (int i = 0; i < 3; i++) {
+        run_episode(self, 0, 1, COSTS(costs[i]));
+        assert_ok(constraints_update(self, i < 2 ? 0 : 0.5, 1000, false));
+    }
+    assert_near(constraints_reading(self, 0).aim, 10 + _i * 0.5 * (95 / 1.9 - 10) / 8);
+    e2c_constraints_destroy(self);
+}
+END_TEST
+
 START_TEST(later_costs_count_while_a_chance_limit_is_often_broken) {
     e2c_constraints *self = create("limit=0.1 limit.bump.kind=chance");
     for (uint32_t instance = 0; instance < 2; instance++)
@@ -350,6 +366,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, mappo_measures_without_a_multiplier);
     tcase_add_test(tests, automatic_margin_leaves_room_for_the_test);
     tcase_add_test(tests, the_aim_eases_down_to_the_limit);
+    tcase_add_loop_test(tests, a_large_multiplier_eases_the_aim_from_the_worst_cost, 0, 2);
     tcase_add_test(tests, later_costs_count_while_a_chance_limit_is_often_broken);
     tcase_add_test(tests, lone_episodes_still_give_a_deviation);
     tcase_add_loop_test(tests, multipliers_ignore_the_units_of_cost, 0, 3);

@@ -37,17 +37,23 @@ START_TEST(a_multiplier_rises_in_proportion_and_then_linearly) {
 }
 END_TEST
 
-/* One update in 50, or in 200, sees a failure. */
-START_TEST(a_multiplier_follows_a_chance_that_few_updates_see) {
-    e2c_constraints *self = create("limit=0.001 limit.bump.kind=chance multiplier.initial=1");
+/* One update in 50, or in 200, sees a failure. It is limited as a chance, or as a cost of 40. */
+START_TEST(a_multiplier_follows_a_failure_that_few_updates_see) {
+    bool often = _i % 2, chance = _i < 2;
+    e2c_constraints *self =
+        create(chance ? "limit=0.001 limit.bump.kind=chance multiplier.initial=1"
+                      : "limit=0.04 multiplier.initial=1");
+    if (!chance)
+        constraints_expect(self, 0, 40, 40);
     uint64_t random = 1;
     for (int update = 0; update < 8000; update++) {
         for (int episode = 0; episode < 10; episode++)
-            run_episode(self, 0, 1, COSTS(e2c_random_uniform(&random, 0, 1) < (_i ? 2e-3 : 5e-4)));
+            run_episode(self, 0, 1,
+                        COSTS(e2c_random_uniform(&random, 0, 1) < (often ? 2e-3 : 5e-4) ? 40 : 0));
         assert_ok(e2c_constraints_update(self));
     }
     double lambda = e2c_constraints_multiplier(self, 0, 0);
-    ck_assert_msg(_i ? lambda > 5 : lambda < 0.5, "the multiplier is %g", lambda);
+    ck_assert_msg(often ? lambda > 5 : lambda < 0.5, "the multiplier is %g", lambda);
     e2c_constraints_destroy(self);
 }
 END_TEST
@@ -131,7 +137,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, gradient_rule_follows_cost_less_limit, 0, 2);
     tcase_add_test(tests, pid_rule_matches_a_worked_sequence);
     tcase_add_loop_test(tests, a_multiplier_rises_in_proportion_and_then_linearly, 0, 3);
-    tcase_add_loop_test(tests, a_multiplier_follows_a_chance_that_few_updates_see, 0, 2);
+    tcase_add_loop_test(tests, a_multiplier_follows_a_failure_that_few_updates_see, 0, 4);
     tcase_add_test(tests, a_multiplier_neither_spikes_nor_stays_up);
     tcase_add_test(tests, a_fixed_part_of_the_cost_changes_no_multiplier);
     tcase_add_test(tests, unreachable_limit_does_not_wind_up);

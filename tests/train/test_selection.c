@@ -13,6 +13,7 @@ typedef struct contest {
     const char *keys;
     int winner;
     bool limit_tightens, finishes_early;
+    bool by_chance; /* A cost is the chance of one accident. */
 } contest;
 
 static const contest contests[] = {
@@ -44,7 +45,6 @@ typedef struct referee {
 } referee;
 
 static e2c_status show_the_round(const e2c_frame *frame, toy_state *state, const toy *self) {
-    (void)state;
     const referee *judge = self->extra;
     uint64_t playing = policy_digest(e2c_trainer_policy(judge->trainer));
     *frame->rewards = 0.001f * (float)frame->choices[0];
@@ -52,7 +52,10 @@ static e2c_status show_the_round(const e2c_frame *frame, toy_state *state, const
     for (int round = 0; round < judge->round; round++) {
         if (judge->digests[round] == playing) {
             *frame->rewards += judge->script->returns[round];
-            *frame->costs = judge->script->costs[round];
+            float cost = judge->script->costs[round];
+            *frame->costs = judge->script->by_chance
+                                ? (float)(e2c_random_uniform(&state->random, 0, 1) < cost)
+                                : cost;
         }
     }
     return E2C_OK;
@@ -75,6 +78,23 @@ START_TEST(the_best_policy_of_the_whole_run_is_tested) {
     assert_ok(e2c_trainer_run(self.trainer));
     for (int round = 0; round < ROUNDS; round++)
         ck_assert_int_eq(run_digest(self) == judge.digests[round], round == judge.script->winner);
+    run_close(self);
+}
+END_TEST
+
+/* Halving plays 8 episodes a turn, in which all four policies are likely to look safe. */
+START_TEST(a_play_off_finds_accidents_that_the_race_is_too_short_for) {
+    const contest script = {{6, 5, 6, 6}, {0.04f, 0, 0.04f, 0.04f}, .by_chance = true};
+    referee judge = {.script = &script};
+    toy task = {.play = show_the_round, .cost_count = 1, .extra = &judge};
+    run self = run_open(&task, config_of(FOUR_ROUNDS "episodes=10000 limit=0.005 seed=%d %s", _i,
+                                         _i % 2 ? "limit.risk.kind=chance" : ""));
+    judge.trainer = self.trainer;
+    assert_ok(e2c_trainer_on_progress(self.trainer, close_the_round, &judge));
+    assert_ok(e2c_trainer_run(self.trainer));
+    ck_assert_double_eq_tol(tested(self, "return"), 5, 0.01);
+    ck_assert(met(self));
+    ck_assert_double_lt(trained(self, "steps/validation"), 10000);
     run_close(self);
 }
 END_TEST
@@ -208,6 +228,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_best_policy_of_the_whole_run_is_tested, 0,
                         sizeof contests / sizeof *contests);
+    tcase_add_loop_test(tests, a_play_off_finds_accidents_that_the_race_is_too_short_for, 0, 4);
     tcase_add_loop_test(tests, greedy_acting_wins_unless_sampling_is_better, 0, 2);
     tcase_add_loop_test(tests, more_training_never_delivers_worse_than_it_began_with, 0, 4);
     tcase_add_test(tests, a_warm_start_keeps_its_noise);
