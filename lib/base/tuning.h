@@ -41,11 +41,6 @@
 #define BLAME_ERRORS 2    /* Standard errors of a cost that count against a larger share of it. */
 #define UNBIASED_FROM 0.7 /* A share of the run. */
 
-/* The first weight of a dense reward's myopic advantage, which reaches over SHORTEST_REACH. It is
- * blind to the cost that haste brings, so it halves at this λ. */
-#define MYOPIC_WEIGHT 2
-#define MYOPIC_YIELD 0.5
-
 /* The barrier. An alternative should keep this share of an even chance at first. A control's mean
  * is held to its bounds this much more firmly. */
 #define LEAST_ODDS 0.2

@@ -95,8 +95,7 @@ static double teammates_of(const rollout_buffer *rollout, uint32_t head) {
     if (is_entropy_head(run, head) || rollout->driver->env->reward_count == 1 ||
         run->keys.entropy_mix == MIX_REWARD)
         return 0;
-    bool myopic = head == run->myopic_head && run->keys.reward_teammates == AUTO;
-    return myopic ? FIRST_TEAMMATES : rollout->now->reward_teammates;
+    return rollout->now->reward_teammates;
 }
 
 /* One head's estimation of a lane, which goes from the last step back. */
@@ -302,10 +301,6 @@ static void weigh_heads(advantage_buffer *self, uint32_t agent) {
     weights[HEAD_TASK] = 1;
     if (plan_has_entropy_head(run))
         weights[HEAD_ENTROPY] = self->rollout->now->entropy_weight;
-    if (plan_has_myopic_head(run)) {
-        weights[HEAD_TASK] = 1 / hypotf(1, rollout->now->myopic_weight);
-        weights[run->myopic_head] = weights[HEAD_TASK] * rollout->now->myopic_weight;
-    }
     for (uint32_t head = run->first_limit_head, k = 0; head < run->head_count; head++) {
         const shared_head *shared = sharing_of(self, head);
         weights[head] =

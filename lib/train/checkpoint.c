@@ -16,6 +16,7 @@ static const archive_range ranges[] = {
     {"run.decision_interval", ARCHIVE_ALL, false, 1, MOST_COUNT},
     {"_return", ARCHIVE_ALL, true, -DBL_MAX, DBL_MAX},
     {"constraints.cost.mean", ARCHIVE_ALL, true, -DBL_MAX, DBL_MAX},
+    {"constraints.worst_cost", ARCHIVE_ALL, true, -DBL_MAX, DBL_MAX},
     {".values", ARCHIVE_ALL, true, -FLT_MAX, FLT_MAX}, /* A sketch's. */
     {"cutoff", ARCHIVE_ALL, false, 0, 1},
     {"guidance.debts", ARCHIVE_ALL, false, 0, DBL_MAX},

@@ -1,6 +1,5 @@
 /* In format 1, each limit had a value head of its own, and each chance limit an input of the
- * critics. Where limits now share one, this merges theirs. The myopic head starts as a copy of the
- * task's, and all else stays as it is. */
+ * critics. Where limits now share one, this merges theirs. All else stays as it is. */
 #include "base/error.h"
 #include "train/migration.h"
 
@@ -35,9 +34,7 @@ static sources sources_of(size_t place, size_t start, const limits *rules, bool 
 
 static sources sources_of_head(const merger *self, size_t head) {
     const plan *run = &self->trainer->plan;
-    if (head >= run->first_limit_head)
-        return sources_of(head - plan_has_myopic_head(run), run->myopic_head, run->rules, false);
-    return (sources){head == run->myopic_head ? HEAD_TASK : head, 1};
+    return sources_of(head, run->first_limit_head, run->rules, false);
 }
 
 /* In a row whose context starts at `start`. The budgets follow the state and the time. */
@@ -150,7 +147,7 @@ static e2c_status merge(merger *self, archive *file) {
     const critic_set *own = &trainer->critics;
     uint32_t context = (uint32_t)sources_of_input(self, own->context.size, 0).first;
     const plan *run = &trainer->plan;
-    uint32_t heads = run->myopic_head + (run->constrained ? run->rules->count : 0);
+    uint32_t heads = run->first_limit_head + (run->constrained ? run->rules->count : 0);
     TRY(critics_init(&self->former, &self->memory, trainer->policy, &run->keys, heads, context, 0));
     TRY(critics_init(&self->merged, &self->memory, trainer->policy, &run->keys, own->head_count,
                      own->context.size, own->own_size));

@@ -120,10 +120,9 @@ static double lead_of_exploration(const news_history *self) {
     return GREATEST_NEED * pow(drought, DROUGHT_POWER) * (1 - self->sum / ENOUGH_NEWS);
 }
 
-/* The entropy reward helps a sparse reward, and the myopic advantage a dense one. */
-void news_weigh(schedule *now, const news_history *self, const plan *run, double multiplier) {
+/* The entropy reward helps only a sparse reward. */
+void news_weigh(schedule *now, const news_history *self, const plan *run) {
     double density = fmin(news_mean(self) / (double)run->batch / DENSE_SHARE, 1);
-    now->myopic_weight *= (float)(density * density / (1 + multiplier / MYOPIC_YIELD));
     if (!plan_has_entropy_head(run))
         return;
     now->entropy_weight *= (float)fmax(lead_of_exploration(self), fmax(1 - density, LEAST_NEED));

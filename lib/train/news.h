@@ -22,9 +22,8 @@ void news_remember(news_history *self, double news);
 /* Of recent rollouts. */
 double news_mean(const news_history *self);
 
-/* Scales the weights of the entropy reward and of the myopic advantage. `multiplier` is the
- * largest λ. */
-void news_weigh(schedule *now, const news_history *self, const plan *run, double multiplier);
+/* Scales the weight of the entropy reward. */
+void news_weigh(schedule *now, const news_history *self, const plan *run);
 
 /* Whether the multipliers still wait for the task to be found. */
 bool news_awaited(const news_history *self, const plan *run, double progress);

@@ -154,8 +154,6 @@ e2c_status outcomes_record(outcome_record *self, const lane *part, uint32_t work
         own[HEAD_TASK] = frame->rewards[env->reward_count > 1 ? a : 0];
         if (env->reward_count > 1 && run->keys.entropy_mix == MIX_REWARD)
             own[HEAD_TASK] = with_teammates(own[HEAD_TASK], (float)reward, share);
-        if (plan_has_myopic_head(run))
-            own[run->myopic_head] = own[HEAD_TASK];
         if (plan_has_entropy_head(run))
             own[HEAD_ENTROPY] = 0;
         for (size_t head = run->first_limit_head; head < heads; head++)

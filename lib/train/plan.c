@@ -66,10 +66,7 @@ e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env,
 
     self->explores = keys->method >= METHOD_E2C && keys->entropy_weight > 0;
     self->constrained = keys->method != METHOD_MAPPO && rules->count > 0;
-    self->myopic_head = 1 + (self->explores && keys->entropy_mix == MIX_ADVANTAGE);
-    bool long_episodes = self->max_steps == 0 || self->max_steps > SHORTEST_REACH / REWARD_REACH;
-    self->first_limit_head = self->myopic_head + (keys->gamma == AUTO && long_episodes &&
-                                                  keys->entropy_mix == MIX_ADVANTAGE);
+    self->first_limit_head = 1 + (self->explores && keys->entropy_mix == MIX_ADVANTAGE);
     self->head_count = self->first_limit_head + (self->constrained ? rules->head_count : 0);
     self->rules = rules;
     self->seen = seen;
@@ -109,7 +106,6 @@ void plan_discounts(schedule *now, const plan *self, double episode_length, doub
     double sparse = fmin((double)self->batch / (1 + news), LONGEST_TRACE * horizon);
     now->rewards = choose_discount(keys->gamma, keys->gae, fmax(REWARD_REACH * horizon, reach),
                                    fmax(sparse, trace), now->progress);
-    now->myopic = choose_discount(AUTO, keys->gae, reach, trace, 0);
     now->costs = choose_discount(keys->cost_gamma, keys->cost_gae,
                                  fmax(COST_REACH * horizon, reach), trace, now->progress);
 }
@@ -127,8 +123,6 @@ schedule plan_schedule(const plan *self, uint64_t steps) {
         .learning_rate = (float)(keys->learning_rate * (1 - progress)),
         .radius = (float)(keys->trust_region * (1 - progress)),
         .entropy_weight = self->explores ? (float)(keys->entropy_weight * fade) : 0,
-        .myopic_weight =
-            plan_has_myopic_head(self) ? (float)(MYOPIC_WEIGHT * bias_left(progress)) : 0,
         .bonus = (float)(keys->actor_bonus * (1 - progress)),
         .barrier = (float)keys->actor_barrier,
         .least_log_odds = (float)log(LEAST_ODDS * pow(1 - progress, 2)),

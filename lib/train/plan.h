@@ -6,8 +6,7 @@
 #include "env/env.h"
 #include "eval/looks.h"
 
-/* Value heads: the task's; the entropy reward's and the task's myopic one, where a run has them;
- * then the limits'. */
+/* Value heads: the task's; the entropy reward's, where a run has one; then the limits'. */
 enum { HEAD_TASK = 0, HEAD_ENTROPY = 1 };
 
 typedef struct plan {
@@ -21,7 +20,7 @@ typedef struct plan {
     uint64_t batch;     /* Team steps in an iteration, over all ranks. */
     bool explores;      /* Whether there is an entropy reward. */
     bool constrained;   /* Whether limits act on training. */
-    uint32_t myopic_head, first_limit_head, head_count; /* Without one, the first two are equal. */
+    uint32_t first_limit_head, head_count;
     const limits *rules;
     const evidence *seen;
     uint32_t most_test_episodes; /* What there is room for. */
@@ -31,11 +30,7 @@ e2c_status plan_init(plan *self, const e2c_config *config, const e2c_env *env,
                      const evidence *seen);
 
 static inline bool plan_has_entropy_head(const plan *self) {
-    return self->myopic_head > HEAD_ENTROPY;
-}
-
-static inline bool plan_has_myopic_head(const plan *self) {
-    return self->first_limit_head > self->myopic_head;
+    return self->first_limit_head > HEAD_ENTROPY;
 }
 
 typedef struct discount {
@@ -56,12 +51,11 @@ static inline bool plan_is_endless(const plan *self, uint32_t head) {
 typedef struct schedule {
     double progress; /* 0 in the first iteration, approaching 1. */
     double horizon;  /* `max_steps`, or else the mean length of episodes; `steps` if unknown. */
-    discount rewards, myopic, costs;
+    discount rewards, costs;
     double reward_teammates, cost_teammates;
     float learning_rate;
     float radius;         /* Of the trust region. */
     float entropy_weight; /* Of the entropy reward: β. */
-    float myopic_weight;  /* Of the myopic advantage, beside 1 for the task's own. */
     float bonus, barrier; /* Weights in the actors' loss. */
     float least_log_odds; /* Where the barrier begins, against an even chance. */
     float most_log_std;   /* For the following iteration. */

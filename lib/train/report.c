@@ -118,7 +118,6 @@ static void put_learning(cursor *at) {
         put(at, "reliance", NULL, known * self->now.reliance);
     }
     put(at, "gamma", NULL, known * self->now.rewards.gamma);
-    put(at, "myopic_weight", NULL, known * self->now.myopic_weight);
     put(at, "entropy_weight", NULL, known * self->now.entropy_weight);
     put(at, "entropy_reward", NULL,
         self->now.entropy_weight > 0 ? mean(entropy_reward, actions) : NAN);

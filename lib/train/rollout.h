@@ -47,17 +47,13 @@ static inline size_t rollout_slot(const rollout_buffer *self, const lane *part, 
 }
 
 static inline discount head_discount(const rollout_buffer *self, uint32_t head) {
-    if (head >= self->plan->first_limit_head)
-        return self->now->costs;
-    return head == self->plan->myopic_head ? self->now->myopic : self->now->rewards;
+    return head < self->plan->first_limit_head ? self->now->rewards : self->now->costs;
 }
 
 /* How much a head matters to its critic, beside the task's and the limits'. At 0 it rests. */
 static inline float head_importance(const rollout_buffer *self, uint32_t head) {
-    if (head == HEAD_TASK || head >= self->plan->first_limit_head)
-        return 1;
-    return head == self->plan->myopic_head ? fminf(self->now->myopic_weight, 1)
-                                           : self->now->entropy_weight;
+    return head == HEAD_TASK || head >= self->plan->first_limit_head ? 1
+                                                                     : self->now->entropy_weight;
 }
 
 static inline bool bootstraps(bool endless, uint8_t ending) {

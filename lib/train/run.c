@@ -18,8 +18,7 @@ static void start_rollout(e2c_trainer *self) {
     bool fresh = !at->episodes_under_way;
     at->restarts += fresh;
     self->now = plan_schedule(&self->plan, at->steps);
-    news_weigh(&self->now, &self->totals.news, &self->plan,
-               constraints_steepest(self->constraints));
+    news_weigh(&self->now, &self->totals.news, &self->plan);
     guidance_schedule(&self->now, &self->guidance, at->steps);
     uint64_t seed = random_branch(seed_for(self, SEED_TRAINING), at->iteration);
     rollout_start(&self->rollout, random_branch(seed, at->restarts), fresh,

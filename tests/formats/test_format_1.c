@@ -148,14 +148,13 @@ static void assert_inputs_merged(const char *saved, const char *name, double par
  */
 static void assert_heads_merged(const char *saved) {
     float was[OTHER_HEADS + ROVERS][WIDTH], scales[OTHER_HEADS + ROVERS][2];
-    enum { MYOPIC = OTHER_HEADS, SHARED, HEADS };
+    enum { SHARED = OTHER_HEADS, HEADS };
     float now[HEADS][WIDTH], deviations[HEADS];
     peek(was, 0, sizeof was, crowd, "critics.0.layers.1.weight");
     peek(scales, 0, sizeof scales, crowd, "critics.scales");
     peek(now, 0, sizeof now, saved, "critics.0.layers.1.weight");
     peek(deviations, 0, sizeof deviations, saved, "critics.scales.deviation");
     ck_assert_mem_eq(now, was, OTHER_HEADS * sizeof *now);
-    ck_assert_mem_eq(now[MYOPIC], was[0], sizeof *now);
     ck_assert_float_eq(deviations[1], scales[1][1]);
     for (size_t i = 0; i < WIDTH; i++) {
         double sum = 0;

@@ -1,6 +1,5 @@
-/* The entropy reward leads once the task's reward has long had nothing to teach, and the myopic
- * advantage counts where it is dense. Multipliers wait for it, and a futile search for it starts
- * again. */
+/* The entropy reward leads once the task's reward has long had nothing to teach. Multipliers wait
+ * for that reward, and a futile search for it starts again. */
 #include "support/toy.h"
 
 #include <math.h>
@@ -73,11 +72,9 @@ START_TEST(only_a_reward_with_news_quiets_the_entropy_reward) {
     assert_ok(e2c_trainer_run(trainer));
 
     double weight = metric_of(e2c_trainer_metrics(trainer), "entropy_weight");
-    double myopic = metric_of(e2c_trainer_metrics(trainer), "myopic_weight");
     bool dense = kind >= DISTANCE && kind != EFFORT_AND_GOAL;
     ck_assert_msg(kind < DISTANCE ? weight > 0.9 : weight < 0.051, "the weight is %g", weight);
-    ck_assert_msg(dense ? weight == 0 && myopic > 1.9 : weight > 0.04 && myopic < 0.01,
-                  "the weights are %g and %g", weight, myopic);
+    ck_assert_msg(dense ? weight == 0 : weight > 0.04, "the weight is %g", weight);
     bool far_apart = kind < DISTANCE || kind == EFFORT_AND_GOAL;
     ck_assert_double_eq_tol(metric_of(e2c_trainer_metrics(trainer), "gae"), far_apart ? 0.98 : 0.9,
                             1e-6);

@@ -1,10 +1,9 @@
 """E2C with a team limit and a fixed multiplier, one minibatch an epoch.
 
 Batches are [steps][instances][agents], with a last axis for the value heads: the task's, the
-entropy reward's if it has its own, the task's myopic one if `gamma` is automatic, and the cost's.
+entropy reward's if it has its own, and the cost's.
 """
 
-import math
 from statistics import fmean
 from typing import Any
 
@@ -24,10 +23,9 @@ class Run:
         self.instances = [Instance(i) for i in range(keys["envs"])]
         self.own_head = keys["entropy.mix"] == "advantage"
         self.joint = keys["critic.input"] == "joint"
-        self.myopic = keys["gamma"] == "auto" and self.own_head
         self.news = News()
         self.last_epoch_kl: list[float] = []
-        self.heads = [*(Head(0) for _ in range(1 + self.own_head + self.myopic)), Head(1.5)]
+        self.heads = [*(Head(0) for _ in range(1 + self.own_head)), Head(1.5)]
         self.normalisers = [Normaliser(group.observations) for group in GROUPS]
         self.context = Normaliser(2)
 
@@ -106,7 +104,7 @@ class Run:
         reward = self.read("rewards")
         if not self.own_head:
             reward = with_teammates(reward, self.keys["reward.teammates"]) + beta * novelty
-        signals = [reward, *[novelty] * self.own_head, *[reward] * self.myopic]
+        signals = [reward, *[novelty] * self.own_head]
         signals.append(AGENTS * self.read("costs"))
         flags = {
             name: torch.tensor([[getattr(each, name)] for each in self.instances])
@@ -138,7 +136,6 @@ class Run:
         ways = [
             (now.rewards, rewards),
             *[(now.rewards, 0)] * self.own_head,
-            *[(now.myopic, rewards)] * self.myopic,
             (now.costs, self.keys["cost.teammates"]),
         ]
         estimates: list[Batch] = []
@@ -191,10 +188,8 @@ class Run:
         loss = (importance * losses).sum(-1).mean()
         critic.descend(loss, now.learning_rate, keys["gradient_norm"])
 
-    def by_head(self, task: float, entropy: float, myopic: float, cost: float) -> Tensor:
-        return torch.tensor(
-            [task, *[entropy] * self.own_head, *[myopic] * self.myopic, cost], dtype=torch.float64
-        )
+    def by_head(self, task: float, entropy: float, cost: float) -> Tensor:
+        return torch.tensor([task, *[entropy] * self.own_head, cost], dtype=torch.float64)
 
     def update(
         self, batch: Batch, weights: Tensor, importance: Tensor, now: Schedule
@@ -216,15 +211,13 @@ class Run:
         """Returns some of the library's metrics."""
         now = Schedule(self.keys, iteration)
         beta = self.news.entropy_weight(now.beta) if self.own_head else now.beta
-        myopia = self.myopic * now.myopia * self.news.density() ** 2
         batch, metrics = self.play(iteration, beta)
         self.news.add(batch)
         ended = batch["terminated"] | batch["truncated"]
         now.choose_discounts(decision_interval(batch["active"], ended))
-        importance = self.by_head(1, beta, min(myopia, 1), 1)
+        importance = self.by_head(1, beta, 1)
         batch |= self.estimate(batch, now, importance)
-        task = 1 / math.hypot(1, myopia)
-        weights = self.by_head(task, beta, task * myopia, -self.keys["multiplier.initial"])
+        weights = self.by_head(1, beta, -self.keys["multiplier.initial"])
         regions = [self.trust_region(index, batch) for index in range(len(GROUPS))]
         with torch.enable_grad():
             metrics |= self.update(batch, weights, importance, now)

@@ -38,7 +38,6 @@ class Schedule:
         self.input_rate = max(1 / (iteration + 1), 0.1) * self.left
 
         self.keys, self.bias = keys, max(1 - progress / 0.7, 0)
-        self.myopia = 2 * self.bias / (1 + keys["multiplier.initial"] / 0.5)
 
         # The bounds of the deviations that this iteration leaves to the next.
         after, learned = (iteration + 1) / iterations, keys["actor.learn_deviation"]
@@ -57,5 +56,4 @@ class Schedule:
             return Discount(1 - self.bias**2 / max(reach * MAX_STEPS, shortest), gae, endless=False)
 
         self.rewards = discount(keys["gamma"], keys["gae"], 0.67)
-        self.myopic = Discount(1 - 1 / shortest, self.rewards.gae, endless=False)
         self.costs = discount(keys["cost.gamma"], keys["cost.gae"], 0.2)
