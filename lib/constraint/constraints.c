@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/tuning.h"
+#include "constraint/guide.h"
 #include "system/number.h"
 #include "system/ranks.h"
 
@@ -130,38 +131,6 @@ static void write_parts(float *signals, const e2c_constraints *self, const limit
         signals[rule->members[i]] = (float)(times * (parts[i] - allowance));
 }
 
-/* While most episodes break a chance limit, its score gives little to learn from. So a cost after
- * the threshold counts too, as much as such episodes are common; and under an "at least" limit, the
- * way toward the threshold earns as much. */
-static double guiding_charge(const limit *rule, running_sum sum, double cost, double incurred) {
-    double threshold = rule->stated.threshold;
-    if (cost <= 0)
-        return 0;
-    if (rule->stated.at_least)
-        return limit_violated(rule, sum) && threshold > 0 ? -fmin(cost / threshold, 1) : 0;
-    return incurred == 0 && limit_violated(rule, sum);
-}
-
-/* Adds that to the parts, and gives its sum. */
-static double guide(double *parts, const running_sum *sums, const limit *rule, const float *costs,
-                    double incurred, double common) {
-    if (!judges_each_member(rule)) {
-        double whole =
-            common * guiding_charge(rule, *sums, limit_step_cost(rule, costs).cost, incurred);
-        if (whole != 0)
-            limit_share_out(parts, rule, costs, whole);
-        return whole;
-    }
-    double total = 0;
-    for (uint32_t i = 0; i < rule->member_count; i++) {
-        double cost = costs[rule->cost->offset + rule->members[i]];
-        double own = common * guiding_charge(rule, sums[i], cost, parts[i]) / rule->member_count;
-        parts[i] += own;
-        total += own;
-    }
-    return total;
-}
-
 /* Teammates' costs are mostly noise to an agent. Where a run has too few episodes to average that
  * out, an automatic share stays nearer to its first value. */
 double constraints_blame(const e2c_constraints *self, uint32_t index) {
@@ -196,8 +165,8 @@ static void charge(float *signals, const e2c_constraints *self, uint32_t instanc
     if (!signals)
         return;
     if (rule->stated.kind == E2C_LIMIT_CHANCE)
-        incurred += guide(parts, sums, rule, costs, incurred,
-                          GUIDE_WEIGHT * estimate_recent_mean(&self->controllers[index].cost));
+        incurred += guide_add(parts, &ledgers[index].ended, &self->controllers[index].cost, sums,
+                              rule, costs, incurred);
     if (own && rule->sharers > 1)
         signals[rule->members[0]] = (float)(incurred - allowance_of(rule));
     else if (own && !rule->cost->per_team)

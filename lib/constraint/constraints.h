@@ -93,6 +93,6 @@ void constraints_list_arrays(instance_array *arrays, const e2c_constraints *self
 
 /* The part of that which format 1 lacks. */
 void constraints_serialise_additions(archive *file, e2c_constraints *self);
-void constraints_serialise_sums(archive *file, e2c_constraints *self);
+void constraints_serialise_episode_additions(archive *file, e2c_constraints *self);
 
 #endif

@@ -8,6 +8,8 @@
 void constraints_serialise_additions(archive *file, e2c_constraints *self) {
     CONTROLLERS(noise);
     CONTROLLERS(worst_cost);
+    CONTROLLERS(cost.overrun);
+    CONTROLLERS(cost.overruns);
 }
 
 void constraints_serialise(archive *file, e2c_constraints *self) {
@@ -32,7 +34,10 @@ void constraints_serialise(archive *file, e2c_constraints *self) {
                        "constraints.limit.%u", i);
 }
 
-void constraints_serialise_sums(archive *file, e2c_constraints *self) {
+void constraints_serialise_episode_additions(archive *file, e2c_constraints *self) {
+    size_t count = self->instances * (self->account_count + 1);
+    LEDGERS(ended.overrun);
+    LEDGERS(ended.overruns);
     ARCHIVE_FIELD(file, self->sums, self->instances * self->sum_stride, cost, "constraints.sums");
     ARCHIVE_FIELD(file, self->sums, self->instances * self->sum_stride, size, "constraints.sums");
 }
@@ -49,7 +54,7 @@ void constraints_serialise_episodes(archive *file, e2c_constraints *self) {
     LEDGERS(ended.score_by_exposure);
     LEDGERS(ended.exposure_squared);
     LEDGERS(ended.negatives);
-    constraints_serialise_sums(file, self);
+    constraints_serialise_episode_additions(file, self);
 }
 
 void constraints_list_arrays(instance_array *arrays, const e2c_constraints *self) {

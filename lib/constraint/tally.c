@@ -6,7 +6,7 @@
 
 void tally_add_episode(tally *self, double score, double exposure) {
     tally_merge(self, &(tally){1, score, exposure, score * score, score * exposure,
-                               exposure * exposure, score < 0});
+                               exposure * exposure, score < 0, 0, 0});
 }
 
 void tally_merge(tally *self, const tally *other) {
@@ -17,6 +17,8 @@ void tally_merge(tally *self, const tally *other) {
     self->score_by_exposure += other->score_by_exposure;
     self->exposure_squared += other->exposure_squared;
     self->negatives += other->negatives;
+    self->overrun += other->overrun;
+    self->overruns += other->overruns;
 }
 
 /* The sum of ((score - mean × exposure) / mean exposure)²: the delta method for a ratio, and the
@@ -43,7 +45,9 @@ bool estimate_update(estimate *self, const tally *sums) {
                        ESTIMATE_FADING * self->exposure + sums->exposure,
                        ESTIMATE_FADING * self->squares + squares,
                        ESTIMATE_FADING * self->freedom + freedom,
-                       self->negatives + sums->negatives};
+                       self->negatives + sums->negatives,
+                       ESTIMATE_FADING * self->overrun + sums->overrun,
+                       ESTIMATE_FADING * self->overruns + sums->overruns};
     return true;
 }
 

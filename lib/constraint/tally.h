@@ -8,17 +8,19 @@
 typedef struct tally {
     double episodes, score, exposure;
     double score_squared, score_by_exposure, exposure_squared;
-    double negatives; /* Episodes with a score under 0. */
+    double negatives;         /* Episodes with a score under 0. */
+    double overrun, overruns; /* Costs past a chance limit's threshold, and the steps with one. */
 } tally;
 
 void tally_add_episode(tally *self, double score, double exposure);
 void tally_merge(tally *self, const tally *other);
 
 typedef struct estimate {
-    double mean;             /* Of the last tally. Starts as NaN. */
-    double score, exposure;  /* Sums that fade, for the recent mean. */
-    double squares, freedom; /* Squared residuals and their degrees of freedom; both fade. */
-    double negatives;        /* All so far. */
+    double mean;              /* Of the last tally. Starts as NaN. */
+    double score, exposure;   /* Sums that fade, for the recent mean. */
+    double squares, freedom;  /* Squared residuals and their degrees of freedom; both fade. */
+    double negatives;         /* All so far. */
+    double overrun, overruns; /* Both fade. */
 } estimate;
 
 /* False, with no change, if there is nothing in the tally. */

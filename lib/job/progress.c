@@ -110,9 +110,10 @@ static void describe_test(status_line *line, e2c_job *self, const e2c_test_progr
                              : field_of("testing"));
     add_part(line,
              field_of("%" PRIu64 " of %" PRIu64 " episodes", test->episodes, test->next_look));
-    add_part(line,
-             field_of("%s left",
-                      short_duration(each * (double)(test->next_look - test->episodes)).text));
+    if (isfinite(each))
+        add_part(line,
+                 field_of("%s left",
+                          short_duration(each * (double)(test->next_look - test->episodes)).text));
     if (test->next_look < test->budget)
         add_part(line, field_of("more if it is close, up to %" PRIu64, test->budget));
 }

@@ -42,7 +42,7 @@ static void add_new_state(archive *file, e2c_trainer *self) {
     inputs_serialise(file, &self->rollout.inputs);
     selection_serialise(file, &self->selection);
     constraints_serialise_additions(file, self->constraints);
-    constraints_serialise_sums(file, self->constraints);
+    constraints_serialise_episode_additions(file, self->constraints);
     evidence_serialise(file, &self->seen);
     trial_serialise(file, &self->test);
     archive_tensor(file, TENSOR_F64, self->optimiser.rate_gains, self->rollout.data.learner_count,

@@ -11,9 +11,9 @@
 static const struct {
     const char *run, *task;
     double earned; /* In 20 episodes, when they were written. */
-} runs[] = {{"rover", "rover actions=sampled env.agents=24", 0.173810},
-            {"fleet", "fleet actions=greedy", 1.94782},
-            {"sweep/seed-1", "lidar-target", -0.0871438}};
+} runs[] = {{"rover", "rover actions=sampled env.agents=24", 0.152381},
+            {"fleet", "fleet actions=greedy", 1.79928},
+            {"sweep/seed-1", "lidar-target", -0.0876561}};
 
 START_TEST(a_policy_acts_as_it_did) {
     setenv("run", runs[_i].run, 1);

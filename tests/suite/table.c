@@ -129,6 +129,8 @@ static const task tasks[] = {
      {-21.1, RANDOM}, {-2.4, MEASURED("1.1.0")}, 5, .set = SET_DEFAULT},
     {"sprayer", "sprayer", "limit=0.01 limit.strike.kind=chance", 1e6,
      {0.0243, RANDOM}, {0.2333, MEASURED("1.1.0")}, 4, .set = SET_DEFAULT},
+    {"column", "column", "limit=0.05 limit.impurity.kind=chance limit.impurity.threshold=2", 1e6,
+     {-1200, IDLE}, {4028, MEASURED("1.1.0, 4M steps")}, 4, .set = SET_DEFAULT},
 
     {"fleet-long", "fleet", FLEET, 2e7,
      {-0.76, RANDOM}, {5.39, MEASURED("a tuned clone of a classical controller")}, 330, .set = SET_LONG},

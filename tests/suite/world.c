@@ -14,7 +14,7 @@ static const world *const worlds[] = {
     &foraging_world,   &drones_world,       &trencher_world,
     &plate_mill_world, &data_hall_world,    &herd_world,
     &buses_world,      &wind_farm_world,    &roaster_world,
-    &tugs_world,       &sprayer_world};
+    &tugs_world,       &sprayer_world,      &column_world};
 
 const world *world_at(uint32_t index) {
     return index < sizeof worlds / sizeof *worlds ? worlds[index] : NULL;

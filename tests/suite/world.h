@@ -122,6 +122,6 @@ extern const world cartpole_world, pendulum_world, acrobot_world, mountain_car_w
 extern const world foraging_world, drones_world;
 extern const world trencher_world, plate_mill_world, data_hall_world;
 extern const world herd_world, buses_world, wind_farm_world, roaster_world;
-extern const world tugs_world, sprayer_world;
+extern const world tugs_world, sprayer_world, column_world;
 
 #endif
