@@ -9,7 +9,7 @@ ROBOT :=
 OUT ?= build
 PYTHON ?= python3
 CFLAGS ?= -O2 -Wall -Wextra
-E2C_FLAGS := $(shell pkg-config --cflags --libs e2c) \
+E2C_FLAGS = $(shell pkg-config --cflags --libs e2c) \
 	-Wl,-rpath,$(shell pkg-config --variable=libdir e2c)
 E2C = $(shell pkg-config --variable=prefix e2c)/bin/e2c
 
@@ -17,7 +17,8 @@ MODEL ?= $(shell $(PYTHON) -c 'from importlib.resources import files; \
 	print(files("gymnasium") / "envs/mujoco/assets/$(or $(ROBOT:cheetah=half_cheetah),half_cheetah).xml")')
 
 ifdef MUJOCO
-MUJOCO_LIBRARY := $(firstword $(wildcard $(MUJOCO)/lib/libmujoco.so* $(MUJOCO)/libmujoco.so*))
+MUJOCO_LIBRARY := $(or $(firstword $(wildcard $(MUJOCO)/lib/libmujoco.so* $(MUJOCO)/libmujoco.so*)),\
+	$(error there is no libmujoco.so in $(MUJOCO) or its lib))
 MUJOCO_FLAGS := -isystem $(MUJOCO)/include $(MUJOCO_LIBRARY) -Wl,-rpath,$(dir $(MUJOCO_LIBRARY))
 else
 MUJOCO_FLAGS := -lmujoco
