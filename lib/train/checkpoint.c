@@ -18,6 +18,7 @@ static const archive_range ranges[] = {
     {"constraints.cost.mean", ARCHIVE_ALL, true, -DBL_MAX, DBL_MAX},
     {"constraints.worst_cost", ARCHIVE_ALL, true, -DBL_MAX, DBL_MAX},
     {".values", ARCHIVE_ALL, true, -FLT_MAX, FLT_MAX}, /* A sketch's. */
+    {".overrun", ARCHIVE_ALL, false, 0, DBL_MAX},
     {"cutoff", ARCHIVE_ALL, false, 0, 1},
     {"guidance.debts", ARCHIVE_ALL, false, 0, DBL_MAX},
     {"adam.rate_gains", ARCHIVE_ALL, false, 0, 1},

@@ -182,11 +182,10 @@ static bool in_play_off(const selection_state *self) {
 
 uint32_t selection_episodes(const selection_state *self, double episode_length) {
     uint32_t test_episodes = plan_test_episodes(self->plan, episode_length);
-    if (in_play_off(self))
-        return (test_episodes + PLAY_OFF_TURNS - 1) / PLAY_OFF_TURNS;
     double share = VALIDATION_SHARE / (double)self->rounds / count_racing(self);
-    return (uint32_t)fmin(fmax(plan_affordable(self->plan, share, episode_length), FEWEST_EPISODES),
-                          test_episodes);
+    double turn = in_play_off(self) ? ceil((double)test_episodes / PLAY_OFF_TURNS)
+                                    : plan_affordable(self->plan, share, episode_length);
+    return (uint32_t)fmin(fmax(turn, FEWEST_EPISODES), test_episodes);
 }
 
 static void add_evidence(selection_state *self, const e2c_verdict *validation,

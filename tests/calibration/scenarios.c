@@ -218,19 +218,11 @@ static void watch_training(bench *self, const scenario *subject, uint32_t episod
     }
 }
 
-/* Release 1.0.0 played 1,000, or for a share 50 or 6 over the limit. */
-static double episodes_in_1_0(const limit *rule) {
-    e2c_limit stated = limit_at_most(rule);
-    if (stated.kind == E2C_LIMIT_EXPECTED)
-        return 1000;
-    return fmax(1000, round((stated.kind == E2C_LIMIT_CHANCE ? 50 : 6) / stated.value));
-}
-
 test_rates calibrate(const scenario *subject, conditions given) {
     /* What an evaluator assumes of a policy that has no record of its training. */
     enum { ASSUMED_EPISODES = 20000 };
     bench *self = open_bench(subject, given);
-    test_rates sums = {.episodes_in_1_0 = episodes_in_1_0(self->rules.at)};
+    test_rates sums = {0};
     for (uint32_t test = 0; test < given.tests; test++) {
         watch_training(self, subject, given.training);
         test_size size =
@@ -243,5 +235,5 @@ test_rates calibrate(const scenario *subject, conditions given) {
     }
     arena_release(&self->memory);
     return (test_rates){sums.met / given.tests, sums.over / given.tests,
-                        sums.episodes / given.tests, sums.episodes_in_1_0};
+                        sums.episodes / given.tests};
 }

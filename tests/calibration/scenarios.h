@@ -32,7 +32,6 @@ typedef struct conditions {
 typedef struct test_rates {
     double met, over; /* Shares of the tests. */
     double episodes;  /* Their mean. */
-    double episodes_in_1_0;
 } test_rates;
 
 test_rates calibrate(const scenario *subject, conditions given);

@@ -21,10 +21,10 @@ START_TEST(one_limit) {
     test_rates tenth = calibrate(subject, (conditions){0.1, TRAINING, tests / 10});
     if (_i == 0)
         puts("| Limit and cost | False met | Untrained | False over | Met at half | Episodes at "
-             "half | At a tenth | In 1.0.0 |\n|---|---|---|---|---|---|---|---|");
-    printf("| %s | %.1f%% | %.1f%% | %.1f%% | %.1f%% | %.0f | %.0f | %.0f |\n", subject->name,
+             "half | At a tenth |\n|---|---|---|---|---|---|---|");
+    printf("| %s | %.1f%% | %.1f%% | %.1f%% | %.1f%% | %.0f | %.0f |\n", subject->name,
            100 * edge.met, 100 * blind.met, 100 * edge.over, 100 * half.met, half.episodes,
-           tenth.episodes, tenth.episodes_in_1_0);
+           tenth.episodes);
     fflush(stdout);
     ck_assert_double_le(edge.met, most_false_share(tests));
     ck_assert_double_le(edge.over, most_false_share(tests));

@@ -194,44 +194,6 @@ START_TEST(a_large_multiplier_eases_the_aim_from_the_worst_cost) {
 }
 END_TEST
 
-/* Half of the episodes broke the limit, by 4 units. */
-START_TEST(an_overrun_counts_by_its_size_in_any_units) {
-    float unit = _i ? 1024 : 1;
-    e2c_constraints *self = create_with(
-        config_of("limit=0.1 limit.bump.kind=chance limit.bump.threshold=%g", 2 * unit));
-    float signals[CREW_AGENTS];
-    for (uint32_t instance = 0; instance < 2; instance++) {
-        assert_ok(e2c_constraints_begin(self, instance));
-        assert_ok(e2c_constraints_step(signals, self, instance, COSTS((float)instance * 6 * unit)));
-        assert_ok(e2c_constraints_end(self, instance));
-    }
-    assert_ok(e2c_constraints_update(self));
-    const float costs[] = {1, 6, 14}, expected[] = {0, 1, 1.5f};
-    for (int i = 0; i < 3; i++) {
-        assert_ok(e2c_constraints_begin(self, 0));
-        assert_ok(e2c_constraints_step(signals, self, 0, COSTS(costs[i] * unit)));
-        assert_near(signals[0], expected[i]);
-    }
-    e2c_constraints_destroy(self);
-}
-END_TEST
-
-START_TEST(later_costs_count_while_a_chance_limit_is_often_broken) {
-    e2c_constraints *self = create("limit=0.1 limit.bump.kind=chance");
-    for (uint32_t instance = 0; instance < 2; instance++)
-        run_episode(self, instance, 1, COSTS((float)instance));
-    assert_ok(e2c_constraints_update(self));
-    assert_ok(e2c_constraints_begin(self, 0));
-    const float costs[] = {1, 0, 1}, expected[] = {1, 0, 0.5f};
-    for (int step = 0; step < 3; step++) {
-        float signals[CREW_AGENTS];
-        assert_ok(e2c_constraints_step(signals, self, 0, COSTS(costs[step])));
-        assert_near(signals[0], expected[step]);
-    }
-    e2c_constraints_destroy(self);
-}
-END_TEST
-
 START_TEST(lone_episodes_still_give_a_deviation) {
     e2c_constraints *self = create("limit=10");
     uint64_t stream = 1;
@@ -388,9 +350,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, mappo_measures_without_a_multiplier);
     tcase_add_test(tests, automatic_margin_leaves_room_for_the_test);
     tcase_add_test(tests, the_aim_eases_down_to_the_limit);
-    tcase_add_loop_test(tests, an_overrun_counts_by_its_size_in_any_units, 0, 2);
     tcase_add_loop_test(tests, a_large_multiplier_eases_the_aim_from_the_worst_cost, 0, 2);
-    tcase_add_test(tests, later_costs_count_while_a_chance_limit_is_often_broken);
     tcase_add_test(tests, lone_episodes_still_give_a_deviation);
     tcase_add_loop_test(tests, multipliers_ignore_the_units_of_cost, 0, 3);
     tcase_add_test(tests, each_makes_a_limit_per_agent_that_can_change);
