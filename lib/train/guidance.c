@@ -89,13 +89,15 @@ static void add_episodes(performance *to, const guidance *self, const double *to
     }
 }
 
-/* A virtual queue (Neely, 2010), in units of the cost of one accident, which is E[x²] / E[x]. */
+/* A virtual queue (Neely, 2010), in units of the cost of one accident, which is E[x²] / E[x].
+ * An aim that is eased past the limit would end the advice just when it is needed. */
 static void add_debts(guidance *self, double episodes) {
     for (uint32_t k = 0; episodes > 0 && k < self->plan->rules->count; k++) {
         const e2c_limit *stated = &self->plan->rules->at[k].stated;
         limit_reading cost = constraints_reading(self->constraints, k);
         double usual = limit_turn(stated, cost.recent);
-        double excess = limit_turn(stated, cost.mean) - limit_turn(stated, cost.aim);
+        double allowed = fmin(limit_turn(stated, cost.aim), limit_turn(stated, stated->value));
+        double excess = limit_turn(stated, cost.mean) - allowed;
         double accident = usual + cost.deviation * cost.deviation / usual;
         double debt = accident > 0 ? self->debts[k] + episodes * excess / accident : 0;
         self->debts[k] = fmin(fmax(debt, 0), LARGEST_DEBT);
