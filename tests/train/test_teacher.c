@@ -165,6 +165,24 @@ START_TEST(a_teacher_that_only_seemed_safe_is_dropped) {
 }
 END_TEST
 
+/* A clone's first accidents raise the multiplier, and with it the aim. */
+START_TEST(an_eased_aim_does_not_end_the_advice) {
+    toy task = lesson(GOOD);
+    task.play = play_at_a_risk;
+    run self = run_open(&task, config_of(SMALL "teacher=true steps=25600 limit=0.01 "
+                                               "limit.risk.kind=chance multiplier.initial=20 "
+                                               "multiplier.rate=0"));
+    do {
+        run_iterations(self, 1);
+        double progress = trained(self, "progress");
+        task.cost = progress < 0.03 ? 0 : progress < 0.12 ? 0.9f : 0.04f;
+    } while (trained(self, "progress") < 0.35);
+    ck_assert_double_gt(trained(self, "aim/risk"), 0.1);
+    ck_assert_double_gt(trained(self, "reliance"), 0.5);
+    run_close(self);
+}
+END_TEST
+
 START_TEST(the_aim_eases_for_accidents_that_begin_once_the_teacher_is_outgrown) {
     toy task = lesson(POOR);
     task.play = play_at_a_risk;
@@ -474,6 +492,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_poor_teacher_does_not_hold_the_policy_back, 0, 2);
     tcase_add_test(tests, a_multiplier_that_had_no_say_is_unwound);
     tcase_add_loop_test(tests, a_teacher_that_only_seemed_safe_is_dropped, 0, 2);
+    tcase_add_test(tests, an_eased_aim_does_not_end_the_advice);
     tcase_add_test(tests, the_aim_eases_for_accidents_that_begin_once_the_teacher_is_outgrown);
     tcase_add_loop_test(tests, an_illegal_action_of_the_teacher_is_named, NOT_FINITE, SILENT + 1);
     tcase_add_test(tests, a_teacher_must_be_offered);
