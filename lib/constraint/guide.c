@@ -10,8 +10,7 @@ static double shortfall_charge(const limit *rule, running_sum sum, double cost) 
     return (fmax(sum.cost - cost, 0) - fmax(sum.cost, 0)) / threshold;
 }
 
-/* A step past the threshold counts by the size of its overrun, and as 1 if that is the usual one.
- */
+/* A step past the threshold counts by the size of its overrun, and as 1 for the usual one. */
 static double overrun_charge(tally *seen, const estimate *recent, const limit *rule,
                              running_sum sum, double cost) {
     if (cost <= 0 || !limit_violated(rule, sum))
