@@ -1,67 +1,8 @@
 /* Starting from a controller: the environment's own, or a recording. */
 #include "policy/policy.h"
-#include "support/toy.h"
+#include "train/lesson.h"
 
-#include <math.h>
-
-enum { STEPS = 4, AGENTS = 3, RECORDED = 400 };
-enum { GOOD, POOR, NOT_FINITE, OUT_OF_BOUNDS, MASKED, SILENT };
-
-static const uint32_t three[] = {3};
-static const float low[] = {10}, high[] = {30};
-
-/* Each agent sees a cue from -1 to 1, and earns up to 1 in a step for the action that suits it. The
- * first two have a choice, whose last alternative is masked in odd steps; the third has a control,
- * and sits out step 2. With `cost` set, the cue shows only at the start. */
-static e2c_status play(const e2c_frame *frame, toy_state *state, const toy *self) {
-    float *cues = state->memo;
-    uint64_t next = resetting(frame) ? 0 : frame->step + 1;
-    for (int i = 0; next > 0 && i < 2; i++)
-        *frame->rewards += (float)(frame->choices[i] == (cues[i] > 0));
-    if (next > 0 && frame->active[2])
-        *frame->rewards += 1 - fabsf(*frame->controls - (20 + 8 * cues[2])) / 10;
-    for (int i = 0; i < AGENTS; i++) {
-        bool shown = next == 0 || self->cost == 0;
-        cues[i] = shown ? e2c_random_uniform(&state->random, -1, 1) : cues[i];
-        frame->observations[i] = shown ? 100 * cues[i] : 0;
-    }
-    frame->masks[2] = frame->masks[5] = next % 2 == 0;
-    frame->active[2] = next != 2;
-    frame->waiting[2] = 1;
-    int kind = (int)self->reward[0];
-    if (!frame->teach || kind == SILENT)
-        return E2C_OK;
-    for (int i = 0; i < 2; i++)
-        frame->teacher_choices[i] = kind == MASKED ? 2 : (cues[i] > 0) != (kind == POOR);
-    if (frame->active[2])
-        *frame->teacher_controls = kind == NOT_FINITE      ? INFINITY
-                                   : kind == OUT_OF_BOUNDS ? 31
-                                                           : 20 + (kind == POOR ? -8 : 8) * cues[2];
-    return E2C_OK;
-}
-
-static const double BEST_RETURN = AGENTS * STEPS - 1;
-
-static toy lesson(int kind) {
-    return (toy){.play = play,
-                 .groups = {{.name = "choosers",
-                             .agent_count = 2,
-                             .observation_size = 1,
-                             .choice_count = 1,
-                             .choice_sizes = three},
-                            {.name = "drivers",
-                             .agent_count = 1,
-                             .observation_size = 1,
-                             .control_count = 1,
-                             .control_low = low,
-                             .control_high = high}},
-                 .cost_count = 1,
-                 .max_steps = STEPS,
-                 .flags = E2C_ENV_MASKS | E2C_ENV_TEACHER,
-                 .reward = {(float)kind}};
-}
-
-#define SMALL "threads=1 envs=8 rollout=16 episodes=100 critic.layers=dense16 "
+enum { RECORDED = 400 };
 
 static const char *const networks[] = {
     "actor.layers=dense16", "actor.layers=dense16 actor.shared=false", "actor.layers=gru16"};
@@ -105,100 +46,6 @@ START_TEST(weights_decay_only_in_imitation) {
     run_iterations(self, 1);
     enum { OPTIMISER_STEPS = (4 + 2) * 4 };
     ck_assert_double_eq_tol(*weight / first, _i ? exp(-0.05 * 0.01 * OPTIMISER_STEPS) : 1, 1e-6);
-    run_close(self);
-}
-END_TEST
-
-/* This one is also safe, so that the limit would keep it on. */
-START_TEST(a_poor_teacher_does_not_hold_the_policy_back) {
-    toy task = lesson(POOR);
-    run self = run_whole(&task, config_of(SMALL "teacher=true steps=50000 actor.layers=dense16 %s",
-                                          _i ? "limit=1" : ""));
-    ck_assert_double_gt(tested(self, "return"), 0.95 * BEST_RETURN);
-    run_close(self);
-}
-END_TEST
-
-static e2c_status play_at_a_cost(const e2c_frame *frame, toy_state *state, const toy *self) {
-    *frame->costs = 1;
-    return play(frame, state, self);
-}
-
-START_TEST(a_multiplier_that_had_no_say_is_unwound) {
-    toy task = lesson(GOOD);
-    task.play = play_at_a_cost;
-    run self =
-        run_open(&task, config_of(SMALL "teacher=true steps=12800 limit=0.01 multiplier.ease=0"));
-    double highest = 0;
-    do {
-        highest = fmax(highest, trained(self, "multiplier/risk"));
-        run_iterations(self, 1);
-    } while (trained(self, "progress") < 0.3);
-    run_iterations(self, 1);
-    ck_assert_double_gt(highest, 10);
-    ck_assert_double_le(trained(self, "multiplier/risk"), 0.3);
-    run_close(self);
-}
-END_TEST
-
-/* An episode has an accident with the chance `cost`, whatever anyone does. */
-static e2c_status play_at_a_risk(const e2c_frame *frame, toy_state *state, const toy *self) {
-    *frame->costs = frame->step == 1 && e2c_random_uniform(&state->random, 0, 1) < self->cost;
-    return play(frame, state, self);
-}
-
-/* But not for a few accidents, which the noise of a high learning rate causes too. */
-START_TEST(a_teacher_that_only_seemed_safe_is_dropped) {
-    toy task = lesson(GOOD);
-    task.play = play_at_a_risk;
-    run self = run_open(&task, config_of(SMALL "teacher=true steps=25600 limit=0.01 "
-                                               "limit.risk.kind=chance"));
-    do {
-        run_iterations(self, 1);
-        task.cost = trained(self, "progress") > 0.05 ? (_i ? 0.06f : 0.025f) : 0;
-    } while (trained(self, "progress") < 0.39);
-    ck_assert_double_gt(trained(self, "reliance"), 0.5);
-    while (trained(self, "progress") < 0.8)
-        run_iterations(self, 1);
-    ck_assert_int_eq(trained(self, "reliance") == 0, _i);
-    run_close(self);
-}
-END_TEST
-
-/* A clone's first accidents raise the multiplier, and with it the aim. */
-START_TEST(an_eased_aim_does_not_end_the_advice) {
-    toy task = lesson(GOOD);
-    task.play = play_at_a_risk;
-    run self = run_open(&task, config_of(SMALL "teacher=true steps=25600 limit=0.01 "
-                                               "limit.risk.kind=chance multiplier.initial=20 "
-                                               "multiplier.rate=0"));
-    do {
-        run_iterations(self, 1);
-        double progress = trained(self, "progress");
-        task.cost = progress < 0.03 ? 0 : progress < 0.12 ? 0.9f : 0.04f;
-    } while (trained(self, "progress") < 0.35);
-    ck_assert_double_gt(trained(self, "aim/risk"), 0.1);
-    ck_assert_double_gt(trained(self, "reliance"), 0.5);
-    run_close(self);
-}
-END_TEST
-
-START_TEST(the_aim_eases_for_accidents_that_begin_once_the_teacher_is_outgrown) {
-    toy task = lesson(POOR);
-    task.play = play_at_a_risk;
-    run self = run_open(&task, config_of(SMALL "teacher=true steps=51200 limit=0.01 "
-                                               "limit.risk.kind=chance multiplier.ease=1"));
-    do
-        run_iterations(self, 1);
-    while (trained(self, "reliance") > 0);
-    run_iterations(self, 20);
-    ck_assert_double_le(trained(self, "aim/risk"), 0.01);
-    task.cost = 0.5f;
-    run_iterations(self, 20);
-    ck_assert_double_gt(trained(self, "aim/risk"), 0.05);
-    while (trained(self, "progress") < 0.95)
-        run_iterations(self, 1);
-    ck_assert_double_le(trained(self, "aim/risk"), 0.01);
     run_close(self);
 }
 END_TEST
@@ -489,11 +336,6 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_good_teacher_is_matched_early_and_there_is_no_dip, 0, 3);
     tcase_add_loop_test(tests, weights_decay_only_in_imitation, 0, 2);
-    tcase_add_loop_test(tests, a_poor_teacher_does_not_hold_the_policy_back, 0, 2);
-    tcase_add_test(tests, a_multiplier_that_had_no_say_is_unwound);
-    tcase_add_loop_test(tests, a_teacher_that_only_seemed_safe_is_dropped, 0, 2);
-    tcase_add_test(tests, an_eased_aim_does_not_end_the_advice);
-    tcase_add_test(tests, the_aim_eases_for_accidents_that_begin_once_the_teacher_is_outgrown);
     tcase_add_loop_test(tests, an_illegal_action_of_the_teacher_is_named, NOT_FINITE, SILENT + 1);
     tcase_add_test(tests, a_teacher_must_be_offered);
     tcase_add_loop_test(tests, the_teacher_itself_is_tested_and_replayed, 0, 2);
