@@ -57,10 +57,6 @@ e2c_status advantages_init(advantage_buffer *self, arena *memory, rollout_buffer
     return E2C_OK;
 }
 
-static bool is_entropy_head(const plan *run, uint32_t head) {
-    return head == HEAD_ENTROPY && plan_has_entropy_head(run);
-}
-
 static bool rests(const advantage_buffer *self, uint32_t head) {
     return !self->first && head_importance(self->rollout, head) == 0;
 }
@@ -92,7 +88,7 @@ static double teammates_of(const rollout_buffer *rollout, uint32_t head) {
         bool parted = !rule->cost->per_team && rule->sharers == 1;
         return parted ? constraints_blame(rollout->outcomes.constraints, index) : 0;
     }
-    if (is_entropy_head(run, head) || rollout->driver->env->reward_count == 1 ||
+    if (plan_is_entropy_head(run, head) || rollout->driver->env->reward_count == 1 ||
         run->keys.entropy_mix == MIX_REWARD)
         return 0;
     return rollout->now->reward_teammates;
@@ -119,7 +115,7 @@ static float estimate_own(advantage_buffer *self, estimation *work, size_t slot)
     float onward = outcomes->endings[slot] ? 0 : work->sum.gamma, sum = 0;
     bool goes_on = bootstraps(work->sum.endless, outcomes->endings[slot]);
     /* An ending that pays forfeits no entropy reward, or an agent would put it off. */
-    double spent = is_entropy_head(self->plan, work->head) && outcomes->rewards[slot] > 0
+    double spent = plan_is_entropy_head(self->plan, work->head) && outcomes->rewards[slot] > 0
                        ? work->offset
                        : potential_spent(rollout, work->sum, work->offset, slot);
     double *total = work->total;

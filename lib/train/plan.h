@@ -33,6 +33,10 @@ static inline bool plan_has_entropy_head(const plan *self) {
     return self->first_limit_head > HEAD_ENTROPY;
 }
 
+static inline bool plan_is_entropy_head(const plan *self, uint32_t head) {
+    return head == HEAD_ENTROPY && plan_has_entropy_head(self);
+}
+
 typedef struct discount {
     float gamma, lambda;
     bool endless; /* Whether the sum goes on past a truncation, as it does if a key discounts it. */

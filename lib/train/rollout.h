@@ -52,8 +52,7 @@ static inline discount head_discount(const rollout_buffer *self, uint32_t head) 
 
 /* How much a head matters to its critic, beside the task's and the limits'. At 0 it rests. */
 static inline float head_importance(const rollout_buffer *self, uint32_t head) {
-    return head == HEAD_TASK || head >= self->plan->first_limit_head ? 1
-                                                                     : self->now->entropy_weight;
+    return plan_is_entropy_head(self->plan, head) ? self->now->entropy_weight : 1;
 }
 
 static inline bool bootstraps(bool endless, uint8_t ending) {

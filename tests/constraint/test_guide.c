@@ -50,9 +50,7 @@ END_TEST
 
 START_TEST(later_costs_count_while_a_chance_limit_is_often_broken) {
     e2c_constraints *self = create("limit=0.1 limit.bump.kind=chance");
-    for (uint32_t instance = 0; instance < 2; instance++)
-        run_episode(self, instance, 1, COSTS((float)instance));
-    assert_ok(e2c_constraints_update(self));
+    break_half(self, 1);
     assert_ok(e2c_constraints_begin(self, 0));
     const float costs[] = {1, 0, 1}, expected[] = {1, 0, 0.5f};
     for (int step = 0; step < 3; step++) {
