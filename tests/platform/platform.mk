@@ -90,9 +90,10 @@ FOREIGN_TESTS := platform/test_layer storage/test_archive math/test_kernels math
 	policy/test_recall policy/test_waiting entities/test_encoder entities/test_frames \
 	train/test_episodes train/test_faults train/test_lemma train/test_phases train/test_reference
 
-# Wine offers to download .NET and a browser unless it is told to do without.
+# Wine offers to download .NET and a browser unless it is told to do without. It needs Debian's
+# wine64-preloader: without that, the heap lands on an address of Windows in one start of 3,000.
 WINE ?= wine
-EMULATOR_windows = env LC_ALL=C.UTF-8 WINEPREFIX=$(FOREIGN)/wine WINEDEBUG=-all \
+EMULATOR_windows = env LC_ALL=C.UTF-8 WINEPREFIX=$(FOREIGN)/wine WINEDEBUG=-all,err+virtual \
 	WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe= \
 	"WINEPATH=$(abspath $(BUILD))/windows;$(FOREIGN)/windows/wheel/scipy_openblas32/lib" $(WINE)
 
