@@ -129,11 +129,11 @@ static void show_status(sweep *self) {
     }
     double minutes = ((double)self->total - work) / (work - self->start_work) *
                      (clock_seconds() - self->start_time) / 60;
+    bool known = isfinite(minutes) && minutes >= 0;
     status_show(work / (double)self->total,
-                phrase_of("%zu/%zu runs  %s min left  %zu running  %zu failed", ended(self),
-                          self->total,
-                          isfinite(minutes) && minutes >= 0 ? phrase_of("%.1f", minutes).text : "-",
-                          self->job_count, self->failed)
+                phrase_of("%zu/%zu runs  %s%zu running  %zu failed", ended(self), self->total,
+                          known ? phrase_of("%.1f min left  ", minutes).text : "", self->job_count,
+                          self->failed)
                     .text);
 }
 

@@ -99,6 +99,29 @@ START_TEST(a_play_off_finds_accidents_that_the_race_is_too_short_for) {
 }
 END_TEST
 
+static e2c_progress note_shortest_turn(const e2c_test_progress *test, void *user) {
+    double *shortest = user;
+    *shortest = fmin(*shortest, (double)test->budget);
+    return E2C_CONTINUE;
+}
+
+/* A sixteenth of such a test is one episode, which shows no spread. */
+START_TEST(a_play_off_before_a_short_test_has_turns_of_eight_episodes) {
+    const contest script = {{6, 5, 6, 6}, {0.1f, 0.1f, 0.1f, 0.1f}, .by_chance = true};
+    double shortest = INFINITY;
+    referee judge = {.script = &script};
+    toy task = {.play = show_the_round, .cost_count = 1, .extra = &judge};
+    run self = run_open(
+        &task, config_of(FOUR_ROUNDS "episodes=16 limit=0.4 limit.risk.kind=chance seed=%d", _i));
+    judge.trainer = self.trainer;
+    assert_ok(e2c_trainer_on_progress(self.trainer, close_the_round, &judge));
+    assert_ok(e2c_trainer_on_test_progress(self.trainer, note_shortest_turn, &shortest));
+    assert_ok(e2c_trainer_run(self.trainer));
+    ck_assert_double_eq(shortest, 8);
+    run_close(self);
+}
+END_TEST
+
 /* Two agents with no way to agree: `reward` pays if their choices differ, and the rest always. */
 static e2c_status pay_to_differ(const e2c_frame *frame, toy_state *state, const toy *self) {
     (void)state;
@@ -229,6 +252,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_best_policy_of_the_whole_run_is_tested, 0,
                         sizeof contests / sizeof *contests);
     tcase_add_loop_test(tests, a_play_off_finds_accidents_that_the_race_is_too_short_for, 0, 4);
+    tcase_add_loop_test(tests, a_play_off_before_a_short_test_has_turns_of_eight_episodes, 0, 4);
     tcase_add_loop_test(tests, greedy_acting_wins_unless_sampling_is_better, 0, 2);
     tcase_add_loop_test(tests, more_training_never_delivers_worse_than_it_began_with, 0, 4);
     tcase_add_test(tests, a_warm_start_keeps_its_noise);
