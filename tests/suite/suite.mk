@@ -1,9 +1,10 @@
 # make suite                  trains every task with three seeds, and scores it: see docs/suite.md
 # make suite COMPARE='A B'    prints the results in those directories side by side
 # make suite TUNING='A=1 B=2' does so with other values for constants of lib/base/tuning.h
+# make test-tuning            checks that such a value reaches the runs
 # make suite-programs         only builds what suite.py needs; suite-mujoco adds the MuJoCo tasks
 
-.PHONY: suite suite-programs tuned-library suite-mujoco
+.PHONY: suite suite-programs tuned-library suite-mujoco test-tuning
 
 WORLD_OBJECTS := $(call objects,tests/suite/world*.c)
 SUITE_OBJECTS := $(WORLD_OBJECTS) $(call objects,tests/suite/task.c tests/suite/table.c)
@@ -44,11 +45,15 @@ tuned-library:
 		lib/base/tuning.h >$(TUNED)/base/tuning.h
 	@$(MAKE) BUILD=$(TUNED) CPPFLAGS='-iquote $(TUNED)' $(TUNED)/$(SONAME)
 
-suite: LIBRARY ?= $(if $(TUNING),$(TUNED))
 suite: $(if $(TUNING),tuned-library)
 suite: suite-programs $(if $(COMPARE),,$(if $(wants_mujoco),suite-mujoco))
 	@$(RUN_PYTHON) tests/suite/suite.py --build=$(BUILD) $(if $(COMPARE),--compare $(COMPARE)) \
 		$(call suite_option,set,SET) $(call suite_option,tasks,TASKS) \
 		$(call suite_option,seeds,SEEDS) $(call suite_option,keys,KEYS) \
 		$(call suite_option,scale,SCALE) $(call suite_option,jobs,JOBS) \
-		$(call suite_option,library,LIBRARY) $(call suite_option,out,OUT)
+		$(if $(TUNING),--library=$(TUNED)) $(call suite_option,out,OUT)
+
+# The defaults solve this task, and a discount that never rises to 1 cannot.
+test-tuning:
+	$(MAKE) suite TASKS=late-reward SEEDS=1 TUNING=UNBIASED_FROM=1e9 OUT=$(TUNED)/runs
+	grep -v '"return": 30,' $(TUNED)/runs/late-reward/seed-1/result.json
