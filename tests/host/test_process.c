@@ -130,6 +130,8 @@ START_TEST(a_forked_child_may_use_an_evaluator) {
     e2c_evaluator *evaluator;
     assert_ok(
         e2c_evaluator_create(&evaluator, e2c_trainer_policy(self.trainer), self.env, self.config));
+    /* A thread that is still starting may hold a lock of ASan's, which a fork leaves locked. */
+    clock_sleep(0.05);
     pid_t child = fork_with_deadline();
     if (child == 0) {
         e2c_status status = e2c_evaluator_run(evaluator);
